@@ -26,7 +26,8 @@ find_library(IBERTY_LIBRARY iberty REQUIRED)
 
 # Reading and naming: all that libassay needs.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-  src/base/*.c src/perfdata/*.c src/unwind/*.c src/binary/*.c src/process/*.c src/profile/*.c)
+  src/base/*.c src/perfdata/*.c src/unwind/*.c src/binary/*.c src/process/*.c src/stream/*.c
+  src/files/*.c src/profile/*.c)
 add_library(assay-core STATIC ${core_sources})
 set_target_properties(assay-core PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(assay-core PUBLIC src)
@@ -35,15 +36,15 @@ target_link_libraries(assay-core PUBLIC
   PkgConfig::CORE ${IBERTY_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # Recording and showing.
-file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS src/capture/*.c src/view/*.c)
+file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS
+  src/target/*.c src/events/*.c src/count/*.c src/record/*.c src/analysis/*.c src/view/*.c)
 add_library(assay-tools STATIC ${tool_sources})
 target_link_libraries(assay-tools PUBLIC assay-core)
 
-# Each src/cli/cmd_NAME.c defines `const struct command NAME_command`.
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-set(commands ${cli_sources})
-list(FILTER commands INCLUDE REGEX "/cmd_[a-z_]+\\.c$")
-list(TRANSFORM commands REPLACE ".*/cmd_([a-z_]+)\\.c$" "COMMAND(\\1)")
+# Each src/cli/commands/NAME.c defines `const struct command NAME_command`.
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB commands CONFIGURE_DEPENDS src/cli/commands/*.c)
+list(TRANSFORM commands REPLACE ".*/([a-z_]+)\\.c$" "COMMAND(\\1)")
 list(JOIN commands "\n" commands)
 file(CONFIGURE OUTPUT generated/commands.inc CONTENT "${commands}\n")
 add_executable(assay ${cli_sources})

@@ -1,4 +1,4 @@
-// The change between the two sides of a comparison, judged as src/view/diff/noise.c judges it.
+// The change between the two sides of a comparison, judged as src/analysis/diff/noise.c judges it.
 import { weightText } from "./words.js";
 
 const STANDARD_ERRORS_OF_NOISE = 3;

@@ -1,7 +1,7 @@
 #include "base/notes.h"
 
-#include "base/string_pool.h"
-#include "base/workers.h"
+#include "base/containers/string_pool.h"
+#include "base/threads/workers.h"
 
 struct notes {
     pthread_mutex_t lock;

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/containers/vec.h"
 #include "base/file.h"
-#include "base/vec.h"
 
 enum {
     FILE_BUFFER_SIZE = 128 * 1024

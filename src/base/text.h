@@ -1,8 +1,8 @@
 // Text from recordings and users: any bytes at all, which must stay harmless text.
 #pragma once
 
+#include "base/containers/vec.h"
 #include "base/output.h"
-#include "base/vec.h"
 
 enum {
     REPLACEMENT_CHARACTER = 0xfffd

@@ -1,8 +1,8 @@
 #include "binary/describe.h"
 
-#include "binary/jit.h"
-#include "binary/kernel.h"
-#include "binary/load.h"
+#include "binary/jit/jit.h"
+#include "binary/kernel/kernel.h"
+#include "binary/symbols/load.h"
 
 enum {
     LARGEST_BATCH = 4096

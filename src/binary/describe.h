@@ -2,7 +2,7 @@
 // module.
 #pragma once
 
-#include "base/arena.h"
+#include "base/containers/arena.h"
 #include "binary/module.h"
 
 enum name_detail {

@@ -5,8 +5,8 @@
 #include <libdeflate.h>
 
 #include "base/text.h"
+#include "binary/find/locate.h"
 #include "binary/identify.h"
-#include "binary/locate.h"
 #include "binary/state.h"
 
 static char *path_before_deletion(const struct module *module) {

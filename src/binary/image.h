@@ -4,11 +4,11 @@
 #include <elf.h>
 #include <time.h>
 
-#include "base/arena.h"
 #include "base/build_id.h"
+#include "base/containers/arena.h"
+#include "base/containers/vec.h"
 #include "base/cursor.h"
-#include "base/once.h"
-#include "base/vec.h"
+#include "base/threads/once.h"
 
 struct bytes {
     const uint8_t *data; // NULL if there are none

@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "binary/dwarf/debug_info.h"
-#include "binary/jit.h"
-#include "binary/locate.h"
-#include "binary/sources.h"
+#include "binary/find/locate.h"
+#include "binary/find/sources.h"
+#include "binary/jit/jit.h"
 #include "binary/state.h"
 
 enum {

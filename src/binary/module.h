@@ -3,9 +3,9 @@
 #pragma once
 
 #include "base/build_id.h"
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "base/notes.h"
-#include "base/workers.h"
+#include "base/threads/workers.h"
 
 // The kind says what an offset in the module means.
 enum module_kind {

@@ -1,7 +1,7 @@
 // Finds which of many address ranges holds an address: symbols, units, scopes, line sequences.
 #pragma once
 
-#include "base/vec.h"
+#include "base/containers/vec.h"
 
 struct range {
     uint64_t start, end;

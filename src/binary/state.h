@@ -1,10 +1,10 @@
 // What this folder keeps for each module. Every part is filled in on first need.
 #pragma once
 
-#include "base/map.h"
-#include "base/string_pool.h"
+#include "base/containers/map.h"
+#include "base/containers/string_pool.h"
 #include "binary/files.h"
-#include "binary/kallsyms.h"
+#include "binary/kernel/kallsyms.h"
 
 // A kallsyms file, which the kernel and its modules share.
 struct shared_kallsyms {

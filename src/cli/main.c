@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/console.h"
-#include "cli/help.h"
+#include "cli/help/help.h"
 
 #define COMMAND(name) extern const struct command name##_command;
 #include "commands.inc"

@@ -1,9 +1,9 @@
 // The public API, as one more reader of the sample stream.
 #include "assay/assay.h"
 
-#include "profile/input.h"
+#include "files/input.h"
 #include "profile/names.h"
-#include "profile/stream.h"
+#include "stream/stream.h"
 
 enum {
     KNOWN_FLAGS = ASSAY_INLINE_FRAMES | ASSAY_SOURCE_LINES | ASSAY_NO_DEMANGLE | ASSAY_FORCE

@@ -4,7 +4,7 @@
 #include <linux/hw_breakpoint.h>
 
 #include "base/output.h"
-#include "perfdata/swap.h"
+#include "perfdata/read/swap.h"
 
 uint64_t attr_flags(const struct perf_event_attr *attr) {
     return load_u64((const uint8_t *)attr + offsetof(struct perf_event_attr, read_format) + 8);

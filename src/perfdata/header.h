@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/build_id.h"
-#include "base/hash.h"
-#include "base/vec.h"
+#include "base/containers/hash.h"
+#include "base/containers/vec.h"
 #include "perfdata/format.h"
 
 enum {

@@ -1,7 +1,7 @@
 // Counts what a recording holds and what it lost, from its records alone.
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "perfdata/record.h"
 
 // All zeroes is an empty tally.

@@ -1,9 +1,9 @@
 // Tells which module a recorded mapping is of, and lists a recording's modules.
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
+#include "base/containers/string_pool.h"
 #include "base/notes.h"
-#include "base/string_pool.h"
 #include "perfdata/record.h"
 #include "process/space.h"
 

@@ -1,7 +1,7 @@
 #include "process/jit.h"
 
 #include "base/clock.h"
-#include "binary/jitdump.h"
+#include "binary/jit/jitdump.h"
 
 #define LIVE_REFRESH_NS (50 * NS_PER_MS)
 

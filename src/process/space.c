@@ -1,7 +1,7 @@
 // A treap whose nodes are shared between spaces, and copied only on the path that a change takes.
 #include "process/space.h"
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 
 struct node {
     struct mapping mapping;

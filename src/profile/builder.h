@@ -1,7 +1,7 @@
 // What a profile needs while it is being made. Private to profile.c, events.c and decay.c.
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "profile/entries.h"
 #include "profile/paths.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "profile/input.h"
+#include "files/input.h"
 #include "profile/time_filter.h"
 
 enum {

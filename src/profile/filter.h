@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/names.h"
-#include "profile/stream.h"
+#include "stream/stream.h"
 
 // As typed: lists with commas, or NULL.
 struct filter_options {

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "base/map.h"
-#include "base/string_pool.h"
+#include "base/containers/map.h"
+#include "base/containers/string_pool.h"
 #include "perfdata/format.h"
 
 struct named {

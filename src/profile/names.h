@@ -2,7 +2,7 @@
 #pragma once
 
 #include "binary/describe.h"
-#include "profile/stacks.h"
+#include "stream/stacks.h"
 
 enum function_kind {
     FUNCTION_SYMBOL,

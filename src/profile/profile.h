@@ -1,8 +1,8 @@
 // Totals for each distinct sample, with names. All views read this.
 #pragma once
 
+#include "files/input.h"
 #include "profile/filter.h"
-#include "profile/input.h"
 
 // What tells entries apart, besides event, recording, comm and stack. The rest is left at -1 or 0.
 enum profile_dimension {

@@ -1,8 +1,8 @@
 // The spans of --time.
 #pragma once
 
+#include "base/containers/vec.h"
 #include "base/error.h"
-#include "base/vec.h"
 
 struct time_span {
     uint64_t first, last; // both included

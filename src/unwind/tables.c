@@ -2,9 +2,9 @@
 
 #include <stdatomic.h>
 
-#include "base/arena.h"
-#include "base/hash.h"
-#include "base/workers.h"
+#include "base/containers/arena.h"
+#include "base/containers/hash.h"
+#include "base/threads/workers.h"
 #include "unwind/cfi.h"
 #include "unwind/go.h"
 

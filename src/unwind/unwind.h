@@ -1,7 +1,7 @@
 // Walks a stack from registers, a copy of its top, and rules that the caller supplies.
 #pragma once
 
-#include "base/vec.h"
+#include "base/containers/vec.h"
 
 // Recordings store these numbers: add new ones at the end.
 enum stack_end {

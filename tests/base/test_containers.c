@@ -1,5 +1,5 @@
-#include "base/map.h"
-#include "base/string_pool.h"
+#include "base/containers/map.h"
+#include "base/containers/string_pool.h"
 #include "support/check.h"
 
 struct pair {

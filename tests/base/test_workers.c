@@ -1,6 +1,6 @@
 #include <stdatomic.h>
 
-#include "base/workers.h"
+#include "base/threads/workers.h"
 #include "support/check.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "binary/cache.h"
+#include "binary/find/cache.h"
 #include "support/check.h"
 
 #define KERNEL_LINE "ffffffff81000000 T _text\n"

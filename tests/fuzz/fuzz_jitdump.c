@@ -1,5 +1,5 @@
 // Reading the file in two pieces, as while it grows, must give what reading it whole does.
-#include "binary/jit_code.h"
+#include "binary/jit/code.h"
 #include "support/symbol_checks.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

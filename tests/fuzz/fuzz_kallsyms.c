@@ -1,4 +1,4 @@
-#include "binary/kallsyms.h"
+#include "binary/kernel/kallsyms.h"
 #include "support/symbol_checks.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,6 +1,6 @@
 // The text before the first newline is a metric or a span of time; each further line, an event.
+#include "analysis/metric.h"
 #include "base/text.h"
-#include "profile/metric.h"
 #include "profile/time_filter.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,5 +1,5 @@
 // The map is read in two pieces, as one is while it grows.
-#include "binary/jit_code.h"
+#include "binary/jit/code.h"
 #include "support/symbol_checks.h"
 
 static size_t parse(struct jit_code *code, const uint8_t *data, size_t size) {

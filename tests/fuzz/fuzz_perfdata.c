@@ -4,12 +4,12 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "perfdata/order.h"
-#include "perfdata/writer.h"
+#include "files/sizes.h"
+#include "perfdata/read/order.h"
+#include "perfdata/write/writer.h"
 #include "profile/profile.h"
-#include "profile/sizes.h"
-#include "view/features.h"
-#include "view/statistics.h"
+#include "view/data/features.h"
+#include "view/data/statistics.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,4 +1,4 @@
-#include "perfdata/order.h"
+#include "perfdata/read/order.h"
 #include "support/check.h"
 #include "support/made_up.h"
 

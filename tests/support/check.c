@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 
 void assert_ok(struct error *error) {
     if (error)

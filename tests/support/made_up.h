@@ -1,9 +1,9 @@
 // A made-up recording for unit tests: describe it in `header`, add records, and read it back.
 #pragma once
 
-#include "perfdata/encode.h"
-#include "perfdata/reader.h"
-#include "perfdata/writer.h"
+#include "perfdata/read/reader.h"
+#include "perfdata/write/encode.h"
+#include "perfdata/write/writer.h"
 
 struct made_up {
     struct header header;

@@ -6,7 +6,7 @@
 #include <sys/ioctl.h>
 
 #include "base/text.h"
-#include "capture/pmu.h"
+#include "events/pmu.h"
 
 #define TRACEFS "/sys/kernel/tracing"
 

@@ -1,7 +1,7 @@
 // A machine that exists only as answers: other CPUs, older kernels, less privilege.
 #pragma once
 
-#include "capture/counters.h"
+#include "events/open/counters.h"
 
 enum scripted_cpu {
     SCRIPTED_NO_COUNTERS, // a virtual machine

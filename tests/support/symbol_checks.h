@@ -1,7 +1,7 @@
 // What must hold of any symbol table, whatever it was read from.
 #pragma once
 
-#include "binary/symbols.h"
+#include "binary/symbols/symbols.h"
 
 // Aborts unless each indexed range leads to a named symbol that holds it.
 static inline void check_symbol_table(const struct symbol_table *table) {

@@ -1,7 +1,7 @@
 #include "binary/dwarf/companions.h"
 
 #include "base/text.h"
-#include "binary/locate.h"
+#include "binary/find/locate.h"
 #include "binary/state.h"
 
 static char *beside(const char *neighbour, const char *path) {

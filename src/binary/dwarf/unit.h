@@ -2,7 +2,7 @@
 // threads share it; libdw's handles cannot be shared, and each would read it all again.
 #pragma once
 
-#include "binary/dwarf/entry.h"
+#include "binary/dwarf/die.h"
 #include "binary/image.h"
 #include "binary/ranges.h"
 

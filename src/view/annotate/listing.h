@@ -1,7 +1,7 @@
 // An annotation laid out as lines to show, for the text report and the browser alike.
 #pragma once
 
-#include "view/annotate/annotation.h"
+#include "analysis/annotation/annotation.h"
 
 // All zeroes lists by address, with each run of instructions under its source line.
 struct listing_options {

@@ -1,9 +1,9 @@
 // The report browser: a profile on the terminal, with call trees, a flame graph and annotation.
 #pragma once
 
-#include "profile/calltree.h"
+#include "analysis/calltree.h"
+#include "profile/live.h"
 #include "view/annotate/listing.h"
-#include "view/live.h"
 
 struct browser_options {
     struct rows_options rows; // the first view; `keep` must be NULL

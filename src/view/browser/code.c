@@ -1,6 +1,6 @@
 // One function's source lines and instructions.
+#include "analysis/annotation/hits.h"
 #include "base/text.h"
-#include "view/annotate/hits.h"
 #include "view/browser/pane.h"
 
 enum {

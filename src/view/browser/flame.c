@@ -1,5 +1,5 @@
 // A flame graph that hangs from the top, one line for each level.
-#include "view/annotate/hits.h"
+#include "analysis/annotation/hits.h"
 #include "view/browser/pane.h"
 
 struct flame {

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "view/browser/zoom.h"
-#include "view/report_table.h"
+#include "view/report/table.h"
 
 struct open_mark {
     uint64_t mark;

@@ -1,7 +1,7 @@
 // The lines of the table: its rows, and under the open ones their callers or callees.
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "view/browser/pane.h"
 
 struct outline_line {

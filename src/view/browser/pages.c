@@ -1,6 +1,6 @@
 // Panes of plain text: the keys, and the facts of the recording.
+#include "analysis/quality.h"
 #include "base/text.h"
-#include "profile/quality.h"
 #include "view/browser/pane.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "view/browser/pane.h"
 
-#include "base/hash.h"
+#include "base/containers/hash.h"
 
 enum {
     SHIFT_STEP = 16,

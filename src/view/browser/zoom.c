@@ -1,8 +1,8 @@
 #include "view/browser/zoom.h"
 
-#include "base/map.h"
+#include "analysis/annotation/hits.h"
+#include "base/containers/map.h"
 #include "base/text.h"
-#include "view/annotate/hits.h"
 
 static bool is_in_module(const struct browser *browser, const struct path *path) {
     const bool *in_module = browser->zoom.in_module;

@@ -1,7 +1,7 @@
 // A diff as text and as JSON.
 #pragma once
 
-#include "view/diff/diff.h"
+#include "analysis/diff/diff.h"
 #include "view/json.h"
 
 struct diff_style {

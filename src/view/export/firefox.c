@@ -1,12 +1,12 @@
 // Version 24 of the Gecko profile format, as in docs-developer/gecko-profile-format.md of
 // github.com/firefox-devtools/profiler.
 #include "base/clock.h"
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "base/text.h"
 #include "view/export/export.h"
-#include "view/export/frame_class.h"
 #include "view/export/stack_tree.h"
 #include "view/export/timing.h"
+#include "view/frame_class.h"
 #include "view/json.h"
 
 enum {

@@ -1,5 +1,5 @@
 // "comm;root;...;leaf COUNT", in the order of each stack's first sample.
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "view/export/export.h"
 #include "view/export/spelling.h"
 

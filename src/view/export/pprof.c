@@ -1,5 +1,5 @@
 // The gzipped protocol buffer of github.com/google/pprof, proto/profile.proto.
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "base/text.h"
 #include "view/export/export.h"
 #include "view/export/gzip.h"

@@ -2,8 +2,8 @@
 // one number: a function may be inlined here and not there, or have a namesake in another module.
 #pragma once
 
+#include "base/containers/string_pool.h"
 #include "base/output.h"
-#include "base/string_pool.h"
 #include "profile/profile.h"
 
 typedef void escape_function(struct output *out, const char *text);

@@ -1,8 +1,8 @@
 // Stacks that share their outer frames, as a tree of labels that mean what its user likes.
 #pragma once
 
-#include "base/hash.h"
-#include "base/vec.h"
+#include "base/containers/hash.h"
+#include "base/containers/vec.h"
 
 enum {
     TREE_ROOT = 0

@@ -1,12 +1,12 @@
 // A still flame graph. It has no script, since the sites that show it would not run one.
 #include <math.h>
 
+#include "analysis/quality.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "profile/quality.h"
 #include "view/export/export.h"
-#include "view/export/frame_class.h"
 #include "view/export/stack_tree.h"
+#include "view/frame_class.h"
 
 enum {
     IMAGE_WIDTH = 1200,

@@ -1,6 +1,6 @@
 // CSV and JSON lines: one row for each host, event, time bucket and distinct stack.
 #include "base/clock.h"
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "base/text.h"
 #include "view/export/export.h"
 #include "view/export/spelling.h"

@@ -1,7 +1,7 @@
 #include "view/page/encode.h"
 
-#include "view/export/frame_class.h"
 #include "view/export/protobuf.h"
+#include "view/frame_class.h"
 
 // Writes the nodes depth first, which makes each subtree a run, and renumbers the rows' nodes so.
 static void put_nodes(struct page_model *model, struct output *columns) {

@@ -1,7 +1,7 @@
 #include "view/page/model.h"
 
-#include "view/export/frame_class.h"
 #include "view/export/timing.h"
+#include "view/frame_class.h"
 
 enum {
     MOST_STEPS = 4000, // more than a screen has pixels

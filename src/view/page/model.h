@@ -2,7 +2,7 @@
 // of its nodes in each step of time.
 #pragma once
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "view/export/export.h"
 #include "view/export/stack_tree.h"
 

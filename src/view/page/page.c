@@ -1,8 +1,8 @@
 #include "view/page/page.h"
 
+#include "analysis/quality.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "profile/quality.h"
 #include "view/export/gzip.h"
 #include "view/export/timing.h"
 #include "view/page/encode.h"

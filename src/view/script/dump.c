@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "perfdata/attr.h"
-#include "profile/stream.h"
+#include "stream/stream.h"
 #include "view/script/branches.h"
 #include "view/script/records.h"
 #include "view/script/registers.h"

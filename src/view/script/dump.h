@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/output.h"
-#include "profile/input.h"
-#include "profile/session.h"
+#include "files/input.h"
+#include "stream/workspace.h"
 
 // Reads the whole input, or stops at a failed write, which it leaves for output_flush to report.
 MUST_USE struct error *dump_print(struct session *session, struct input *input, struct output *out);

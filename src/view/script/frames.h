@@ -3,7 +3,7 @@
 
 #include "base/output.h"
 #include "profile/names.h"
-#include "profile/stream.h"
+#include "stream/stream.h"
 
 struct frame_printer {
     const struct stacks *stacks;

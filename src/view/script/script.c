@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "base/text.h"
 #include "perfdata/data_source.h"
 #include "view/script/branches.h"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/output.h"
+#include "files/input.h"
 #include "profile/filter.h"
-#include "profile/input.h"
 #include "view/script/fields.h"
 
 // The records, other than samples, that can be shown.

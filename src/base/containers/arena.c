@@ -1,0 +1,56 @@
+#include "base/containers/arena.h"
+
+#include <string.h>
+
+enum {
+    FIRST_BLOCK = 1024,
+    LARGEST_BLOCK = 1 << 20
+};
+
+struct arena_block {
+    struct arena_block *older;
+    size_t size;
+    uint8_t bytes[];
+};
+
+static void add_block(struct arena *arena, size_t least) {
+    size_t size = arena->newest ? min_u64(arena->newest->size * 2, LARGEST_BLOCK) : FIRST_BLOCK;
+    size = max_u64(size, least);
+    struct arena_block *block = mem_resize(NULL, 1, sizeof *block + size);
+    block->older = arena->newest;
+    block->size = size;
+    arena->newest = block;
+    arena->used = 0;
+}
+
+static void *take(struct arena *arena, size_t size) {
+    size = round_up(size, 8);
+    if (!arena->newest || size > arena->newest->size - arena->used)
+        add_block(arena, size);
+    arena->used += size;
+    return arena->newest->bytes + arena->used - size;
+}
+
+void *arena_alloc(struct arena *arena, size_t size) {
+    return memset(take(arena, size), 0, size);
+}
+
+void *arena_copy(struct arena *arena, const void *bytes, size_t size) {
+    void *copy = take(arena, size);
+    return size ? memcpy(copy, bytes, size) : copy;
+}
+
+char *arena_string(struct arena *arena, const char *text, size_t length) {
+    char *copy = memcpy(take(arena, length + 1), text, length);
+    copy[length] = '\0';
+    return copy;
+}
+
+void arena_deinit(struct arena *arena) {
+    while (arena->newest) {
+        struct arena_block *older = arena->newest->older;
+        free(arena->newest);
+        arena->newest = older;
+    }
+    arena->used = 0;
+}

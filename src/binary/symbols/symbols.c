@@ -1,0 +1,59 @@
+#include "binary/symbols/symbols.h"
+
+static void list_ranges(struct symbol_table *table) {
+    vec_resize(&table->index, table->symbols.count);
+    for (uint32_t i = 0; i < table->symbols.count; i++) {
+        const struct symbol *symbol = &table->symbols.items[i];
+        uint64_t size = min_u64(symbol->size, UINT64_MAX - symbol->start);
+        table->index.items[i] = (struct range){symbol->start, symbol->start + size, i};
+    }
+}
+
+// perf's order, so that both tools show the same name.
+static bool is_better_alias(const struct symbol *a, const struct symbol *b) {
+    if (a->rank != b->rank)
+        return a->rank > b->rank;
+    size_t a_underscores = strspn(a->name, "_"), b_underscores = strspn(b->name, "_");
+    if (a_underscores != b_underscores)
+        return a_underscores < b_underscores;
+    return strlen(a->name) > strlen(b->name);
+}
+
+void symbol_table_index(struct symbol_table *table) {
+    list_ranges(table);
+    ranges_sort(&table->index);
+    struct symbol *symbols = table->symbols.items;
+    size_t kept = 0;
+    VEC_EACH (range, &table->index) {
+        struct range *last = kept ? &table->index.items[kept - 1] : NULL;
+        if (last && last->start == range->start) {
+            if (is_better_alias(&symbols[range->item], &symbols[last->item]))
+                *last = *range;
+            continue;
+        }
+        if (last && symbols[last->item].size_is_guessed && last->end > range->start) {
+            last->end = range->start;
+            symbols[last->item].size = last->end - last->start;
+        }
+        // A mere label does not split the function that it is in.
+        if (!last || !symbols[range->item].size_is_guessed || last->end <= range->start)
+            table->index.items[kept++] = *range;
+    }
+    table->index.count = kept;
+    ranges_flatten(&table->index, LATEST_START_WINS);
+}
+
+void symbol_table_index_latest(struct symbol_table *table) {
+    list_ranges(table);
+    ranges_flatten(&table->index, HIGHEST_ITEM_WINS);
+}
+
+const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address) {
+    const struct range *range = ranges_find(&table->index, address);
+    return range ? &table->symbols.items[range->item] : NULL;
+}
+
+void symbol_table_deinit(struct symbol_table *table) {
+    vec_free(&table->symbols);
+    vec_free(&table->index);
+}

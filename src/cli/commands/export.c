@@ -1,0 +1,271 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/options/analysis.h"
+#include "view/export/export.h"
+#include "view/page/page.h"
+
+enum {
+    DEFAULT_BUCKET_SECONDS = 10,
+    MOST_BUCKET_SECONDS = 366 * 24 * 3600
+};
+
+static const char *const weight_names[] = {[WEIGHT_SAMPLES] = "samples",
+                                           [WEIGHT_PERIOD] = "period",
+                                           [WEIGHT_SCALED] = "scaled",
+                                           [WEIGHT_TIME] = "time"};
+
+#define ANY_WEIGHT ((1U << COUNT_OF(weight_names)) - 1)
+#define SAMPLES_OR_TIME (1U << WEIGHT_SAMPLES | 1U << WEIGHT_TIME)
+#define WITH_LINES .needs.dimensions = (BY_PID | BY_TID), .needs.detail = NAME_LINES
+#define TIMED .needs.dimensions = (BY_PID | BY_TID), .needs.moments = true
+
+static const struct format {
+    const char *name;
+    const char *endings[2]; // of the file names that ask for it
+    void (*write)(const struct export_request *request, struct output *out);
+    struct profile_options needs;
+    unsigned weights; // a bit for each that --weight may choose
+    bool every_event, bucketed, binary;
+} formats[] = {
+    {"folded",
+     {".folded", ".collapsed"},
+     export_folded,
+     {.functions_only = true},
+     .weights = ANY_WEIGHT},
+    {"pprof", {".pprof", ".pb.gz"}, export_pprof, WITH_LINES, .binary = true},
+    {"firefox", {".firefox.json"}, export_firefox, TIMED, .weights = SAMPLES_OR_TIME},
+    {"svg", {".svg"}, export_svg, {.functions_only = true}, .weights = ANY_WEIGHT},
+    {"html", {".html", ".htm"}, page_write, TIMED, .every_event = true},
+    {"csv", {".csv"}, export_csv, .every_event = true, .bucketed = true},
+    {"jsonl", {".jsonl", ".ndjson"}, export_jsonl, .every_event = true, .bucketed = true},
+};
+
+struct export_options {
+    struct analysis analysis;
+    const char *format, *output, *event, *weight, *bucket;
+    bool wall;
+};
+
+// What the options come to, before any input is read.
+struct plan {
+    const struct format *format;
+    struct profile_options wanted;
+    enum export_weight weight;
+};
+
+static bool has_ending(const struct format *format, const char *path) {
+    for (size_t i = 0; i < COUNT_OF(format->endings) && format->endings[i]; i++)
+        if (str_ends(path, format->endings[i]))
+            return true;
+    return false;
+}
+
+#define FORMAT_CHOICES "folded, pprof, firefox, svg, html, csv or jsonl"
+
+static const struct format *find_format(const struct export_options *options) {
+    for (const struct format *format = formats; format < formats + COUNT_OF(formats); format++)
+        if (options->format ? str_equal(options->format, format->name)
+                            : options->output && has_ending(format, options->output))
+            return format;
+    return NULL;
+}
+
+static struct error *no_format(const struct export_options *options) {
+    if (!options->format && options->output)
+        return error_new("cannot tell the format from the name %s; pass --format " FORMAT_CHOICES,
+                         options->output);
+    if (!options->format)
+        return error_new("name an output, as in -o profile.html, or pass --format " FORMAT_CHOICES);
+    struct suggestion nearest = {.typed = options->format};
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        suggestion_offer(&nearest, formats[i].name);
+    return suggestion_error(&nearest, "format", "choose " FORMAT_CHOICES);
+}
+
+static struct error *plan_weight(const char *name, struct plan *plan) {
+    struct suggestion nearest = {.typed = name};
+    for (unsigned weight = 0; weight < COUNT_OF(weight_names); weight++) {
+        suggestion_offer(&nearest, weight_names[weight]);
+        if (!str_equal(name, weight_names[weight]))
+            continue;
+        plan->weight = (enum export_weight)weight;
+        if (plan->format->weights & 1U << weight)
+            return NULL;
+        return error_new(plan->format->weights
+                             ? "the %s format cannot be weighted by %s; choose samples or time"
+                             : "the %s format holds every weight; leave out --weight %s",
+                         plan->format->name, name);
+    }
+    return suggestion_error(&nearest, "weight", "choose samples, period, scaled or time");
+}
+
+static struct error *plan_bucket(const char *text, struct plan *plan) {
+    uint64_t seconds = DEFAULT_BUCKET_SECONDS;
+    if (!plan->format->bucketed)
+        return text ? error_new("--bucket is only for the csv and jsonl formats") : NULL;
+    if (text && (!parse_u64(text, &seconds) || !seconds || seconds > MOST_BUCKET_SECONDS))
+        return error_new("--bucket takes a whole number of seconds from 1 to %d, not '%s'",
+                         MOST_BUCKET_SECONDS, text);
+    plan->wanted.bucket_ns = seconds * NS_PER_SECOND;
+    return NULL;
+}
+
+static bool goes_to_stdout(const struct export_options *options) {
+    return !options->output || str_equal(options->output, "-");
+}
+
+static struct error *complete_plan(const struct export_options *options, struct plan *plan) {
+    if (plan->format->binary && goes_to_stdout(options) && isatty(STDOUT_FILENO))
+        return error_new("the %s format is binary; name a file with -o", plan->format->name);
+    if (options->wall && options->event)
+        return error_new("--wall joins two events into one; leave out --event");
+    plan->wanted = plan->format->needs;
+    plan->wanted.wall = options->wall;
+    if (options->weight)
+        TRY(plan_weight(options->weight, plan));
+    return plan_bucket(options->bucket, plan);
+}
+
+// "cycles" also names "cycles:u" and "cycles/period=9/", if no event is called just that.
+static struct error *find_event(const struct profile *profile, const char *name, uint32_t *found) {
+    AUTO_OUTPUT struct output choices = {0};
+    *found = EVERY_EVENT;
+    for (uint32_t i = 0; i < profile->events.count; i++) {
+        const char *candidate = profile->events.items[i].name;
+        const char *rest = str_starts(candidate, name) ? candidate + strlen(name) : NULL;
+        if (rest && (!*rest || (*found == EVERY_EVENT && strchr(":/", *rest))))
+            *found = i;
+        output_printf(&choices, "%s%s", i ? ", " : "", candidate);
+    }
+    return *found != EVERY_EVENT ? NULL
+                                 : error_new("no event is called '%s'; the recording has %s", name,
+                                             output_string(&choices));
+}
+
+static uint32_t first_sampled_event(const struct profile *profile, struct notes *notes) {
+    AUTO_OUTPUT struct output others = {0};
+    const struct profile_event *first = NULL;
+    VEC_EACH (event, &profile->events) {
+        if (event->kept.samples && first)
+            output_printf(&others, "%s%s", others.size ? ", " : "", event->name);
+        else if (event->kept.samples)
+            first = event;
+    }
+    if (others.size)
+        notes_add(notes, "exporting %s; --event chooses another: %s", first->name,
+                  output_string(&others));
+    return first ? (uint32_t)(first - profile->events.items) : 0;
+}
+
+static struct error *make_request(const struct export_options *options, const struct plan *plan,
+                                  struct export_request *request) {
+    const struct profile *profile = options->analysis.profile;
+    struct notes *notes = options->analysis.notes;
+    *request = (struct export_request){profile, EVERY_EVENT, plan->weight};
+    if (!profile->events.count)
+        return error_new("the recording has no sampled event, so there is nothing to export");
+    if (options->event)
+        TRY(find_event(profile, options->event, &request->event));
+    else if (!plan->format->every_event)
+        request->event = first_sampled_event(profile, notes);
+    if (!profile->entries.count)
+        notes_add(notes, "the export is empty: no sample was recorded, or none passed the filters");
+    if (request->event == EVERY_EVENT)
+        return NULL;
+
+    const struct profile_event *event = &profile->events.items[request->event];
+    if (!options->weight && (event->is_wait || options->wall))
+        request->weight = WEIGHT_TIME;
+    if (request->weight == WEIGHT_TIME && event->kept.samples && !event->kept.time_ns)
+        return error_new("the samples of %s tell no time; choose another --weight", event->name);
+    if (request->weight == WEIGHT_TIME && event->time_estimated)
+        notes_add(notes, "times are estimated from the gaps between samples");
+    if (request->weight == WEIGHT_PERIOD && event->multiplexed)
+        notes_add(notes, "%s was multiplexed; --weight scaled estimates its full count",
+                  event->name);
+    return NULL;
+}
+
+static struct error *refuse_to_replace_input(const struct export_options *options) {
+    struct stat output, input;
+    if (stat(options->output, &output) < 0 || !S_ISREG(output.st_mode))
+        return NULL;
+    VEC_EACH (path, &options->analysis.options.inputs)
+        if (stat(*path, &input) == 0 && input.st_dev == output.st_dev &&
+            input.st_ino == output.st_ino)
+            return error_new("%s is the recording itself; name another output", options->output);
+    return NULL;
+}
+
+static struct error *run_export(struct export_options *options) {
+    struct plan plan = {.format = find_format(options)};
+    if (!plan.format)
+        return no_format(options);
+    TRY(complete_plan(options, &plan));
+    TRY(analysis_open(&options->analysis));
+    if (!goes_to_stdout(options))
+        TRY(refuse_to_replace_input(options));
+    TRY(analysis_read(&options->analysis, plan.wanted));
+    struct export_request request;
+    TRY(make_request(options, &plan, &request));
+
+    if (goes_to_stdout(options)) {
+        AUTO_OUTPUT struct output out = console_stdout();
+        plan.format->write(&request, &out);
+        return output_flush(&out);
+    }
+    AUTO_STAGED_FILE struct staged_file file = {0};
+    TRY(staged_file_open(&file, options->output, 0666));
+    plan.format->write(&request, &file.out);
+    return staged_file_commit(&file);
+}
+
+extern const struct command export_command;
+
+static int run(int argc, char **argv) {
+    struct export_options options = {0};
+    struct error *error = options_parse(&export_command, &argc, &argv, &options);
+    if (!error)
+        error = run_export(&options);
+    analysis_deinit(&options.analysis);
+    return exit_status(error);
+}
+
+#define SPEC(letter, name, kind, member, value, help)                                              \
+    OPTION(letter, name, kind, struct export_options, member, value, help)
+
+static const struct option_spec output_options[] = {
+    SPEC('o', "output", PATH, output, "FILE", "where to write (standard output)"),
+    SPEC(0, "format", TEXT, format, "NAME", FORMAT_CHOICES),
+    SPEC('e', "event", TEXT, event, "NAME", "only this event"),
+    SPEC(0, "weight", TEXT, weight, "WHAT", "samples, period, scaled or time (samples)"),
+    SPEC(0, "wall", FLAG, wall, NULL, "running and waiting together, in nanoseconds"),
+    SPEC(0, "bucket", TEXT, bucket, "SECONDS", "length of a row's time in csv and jsonl (10)"),
+    {0},
+};
+
+static const struct option_group groups[] = {
+    {"Output", output_options, 0},
+    ANALYSIS_OPTION_GROUPS(struct export_options, analysis.options),
+    {0},
+};
+
+const struct command export_command = {
+    .name = "export",
+    .summary = "write a profile as a web page, a flame graph, or for another tool",
+    .example = "assay export -o profile.html\n"
+               "assay export --format folded --weight period",
+    .details = "Without --format, the output's name tells the format: .html, .svg, .folded,\n"
+               ".pprof or .pb.gz, .firefox.json, .csv, .jsonl.\n"
+               "\n"
+               "html, csv and jsonl hold every event. The others hold one: the first that has\n"
+               "samples, or that of --event. Waits are weighted by their time.\n"
+               "\n"
+               "Several -i are merged.",
+    .groups = groups,
+    .run = run,
+};

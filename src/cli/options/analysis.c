@@ -1,0 +1,107 @@
+#include "cli/options/analysis.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/quality.h"
+
+#define SPEC(letter, name, kind, member, value, help)                                              \
+    OPTION(letter, name, kind, struct analysis_options, member, value, help)
+
+const struct option_spec input_options[] = {
+    SPEC('i', "input", LIST, inputs, "FILE", "recording or archive; - for a pipe (perf.data)"),
+    SPEC('f', "force", FLAG, force, NULL, "read files that another user owns"),
+    SPEC(0, "jobs", NUMBER, jobs, "N", "threads to use (one for each CPU)"),
+    {0},
+};
+
+const struct option_spec naming_options[] = {
+    SPEC(0, "symfs", PATH, search.symfs, "DIR", "look for binaries under this folder"),
+    SPEC(0, "kallsyms", PATH, search.kallsyms, "FILE", "take the kernel's symbols from this list"),
+    SPEC('k', "vmlinux", PATH, search.vmlinux, "FILE", "take them from this kernel image"),
+    SPEC(0, "no-demangle", FLAG, search.no_demangle, NULL, "leave C++ and Rust names mangled"),
+    SPEC(0, "no-inline", FLAG, no_inline, NULL, "leave out inline frames"),
+    SPEC(0, "max-stack", NUMBER, max_stack, "N", "keep only the innermost N frames"),
+    {0},
+};
+
+const struct option_spec filter_options[] = {
+    SPEC('c', "comms", TEXT, filter.comms, "LIST", "only threads with these names"),
+    SPEC('d', "dsos", TEXT, filter.dsos, "LIST", "only these modules"),
+    SPEC('S', "symbols", TEXT, filter.symbols, "LIST", "only these functions"),
+    SPEC(0, "pid", TEXT, filter.pids, "LIST", "only these processes"),
+    SPEC(0, "tid", TEXT, filter.tids, "LIST", "only these threads"),
+    SPEC('C', "cpu", TEXT, filter.cpus, "LIST", "only these CPUs, such as 0,2-3"),
+    SPEC(0, "time", TEXT, filter.time, "SPAN", "only START,STOP in seconds, or 10%/2, or 0%-30%"),
+    {0},
+};
+
+static void show_progress(struct analysis *analysis, const char *what, double share) {
+    HOLD_LOCK(&analysis->progress_lock);
+    progress_bar_update(&analysis->progress, what, share);
+}
+
+static void show_reading(void *analysis, double share) {
+    show_progress(analysis, "Reading", share);
+}
+
+static void show_download(void *analysis, const char *what, uint64_t done, uint64_t total) {
+    AUTO_FREE char *label = str_format("Downloading %s", what);
+    show_progress(analysis, label, total ? (double)done / (double)total : -1);
+}
+
+// As in perf, a pipe on standard input is the default. But scripts often have an idle one.
+static const char *default_input(void) {
+    struct stat status;
+    bool piped = fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode);
+    return piped && access("perf.data", F_OK) != 0 ? "-" : "perf.data";
+}
+
+struct error *analysis_open(struct analysis *analysis) {
+    struct analysis_options *options = &analysis->options;
+    analysis->notes = notes_create();
+    analysis->progress = progress_bar_start();
+    pthread_mutex_init(&analysis->progress_lock, NULL);
+    options->search.force = options->force;
+    options->search.progress = show_download;
+    options->search.progress_context = analysis;
+    analysis->session = session_create(&options->search, options->jobs, analysis->notes);
+    if (!options->inputs.count)
+        vec_push(&options->inputs, default_input());
+    VEC_EACH (path, &options->inputs) {
+        struct input *input;
+        TRY(input_open(*path, options->force, analysis->notes, &input));
+        vec_push(&analysis->inputs, input);
+    }
+    return NULL;
+}
+
+struct error *analysis_read(struct analysis *analysis, struct profile_options wanted) {
+    const struct analysis_options *options = &analysis->options;
+    wanted.filter = options->filter;
+    wanted.most_frames = (uint32_t)min_u64(options->max_stack, UINT32_MAX);
+    if (!options->no_inline && wanted.stacks == STACKS_FULL)
+        wanted.detail |= NAME_INLINES;
+    wanted.progress = show_reading;
+    wanted.progress_context = analysis;
+    TRY(profile_create(analysis->session, &wanted, &analysis->profile));
+    VEC_EACH (input, &analysis->inputs)
+        TRY(profile_read(analysis->profile, *input));
+    profile_finish(analysis->profile);
+    profile_note_missing_names(analysis->profile);
+    progress_bar_erase(&analysis->progress);
+    return NULL;
+}
+
+void analysis_deinit(struct analysis *analysis) {
+    progress_bar_erase(&analysis->progress);
+    if (analysis->notes)
+        console_print_notes(analysis->notes);
+    profile_destroy(analysis->profile);
+    session_destroy(analysis->session);
+    VEC_EACH (input, &analysis->inputs)
+        input_destroy(*input);
+    vec_free(&analysis->inputs);
+    vec_free(&analysis->options.inputs);
+    notes_destroy(analysis->notes);
+}

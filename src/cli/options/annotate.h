@@ -1,0 +1,13 @@
+// The options that annotate and top share.
+#pragma once
+
+#include "cli/options/options.h"
+#include "view/annotate/listing.h"
+
+struct code_options {
+    struct annotate_options annotate;
+    struct listing_options listing;
+};
+
+// -M, --source, --prefix and the like: sets a struct code_options.
+extern const struct option_spec code_option_specs[];

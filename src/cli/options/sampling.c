@@ -1,0 +1,70 @@
+#include "cli/options/sampling.h"
+
+#include <ctype.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+#define LARGEST_RING (UINT64_C(1) << 32)
+
+bool parse_size(const char *text, uint64_t *bytes) {
+    static const char units[] = "BKMG";
+    size_t digits = strspn(text, "0123456789");
+    const char *unit = text[digits] ? strchr(units, toupper((unsigned char)text[digits])) : NULL;
+    AUTO_FREE char *number = str_copy_n(text, digits);
+    return unit && !text[digits + 1] && parse_u64(number, bytes) &&
+           !__builtin_mul_overflow(*bytes, UINT64_C(1) << (10 * (unit - units)), bytes);
+}
+
+static struct error *set_positive(void *member, const char *text) {
+    if (!parse_u64(text, member) || !*(uint64_t *)member || *(uint64_t *)member > INT64_MAX)
+        return error_new("'%s' is not a whole number above 0", text);
+    return NULL;
+}
+
+static struct error *set_frequency(void *frequency, const char *text) {
+    *(uint64_t *)frequency = FREQUENCY_MAX;
+    return str_equal(text, "max") ? NULL : set_positive(frequency, text);
+}
+
+// As in perf, it leaves a mode that was chosen before it alone.
+static struct error *want_stacks(void *member, const char *text) {
+    (void)text;
+    struct call_graph *call_graph = member;
+    if (call_graph->mode == CALL_GRAPH_NONE)
+        call_graph->mode = CALL_GRAPH_AUTO;
+    return NULL;
+}
+
+static struct error *set_call_graph(void *call_graph, const char *text) {
+    return call_graph_parse(text, call_graph);
+}
+
+static struct error *set_ring_size(void *member, const char *text) {
+    uint64_t page = (uint64_t)getpagesize(), bytes = 0, size = page;
+    if (parse_u64(text, &bytes))
+        bytes = min_u64(bytes, LARGEST_RING) * page;
+    else if (!parse_size(text, &bytes))
+        bytes = 0;
+    if (!bytes || bytes > LARGEST_RING)
+        return error_new("'%s' is neither a number of pages nor a size such as 4M, up to 4G", text);
+    while (size < bytes)
+        size *= 2;
+    *(uint64_t *)member = size;
+    return NULL;
+}
+
+#define SPEC(letter, name, call, member, value, help)                                              \
+    OPTION_CALLING(letter, name, call, struct sampling_options, member, value, help)
+
+const struct option_spec sampling_option_specs[] = {
+    SPEC('F', "freq", set_frequency, frequency, "HZ",
+         "samples a second, or max (4000; with -g 999)"),
+    SPEC('c', "count", set_positive, period, "N", "take a sample every N events instead"),
+    SPEC('g', NULL, want_stacks, call_graph, NULL, "take stacks: --call-graph auto"),
+    SPEC(0, "call-graph", set_call_graph, call_graph, "MODE",
+         "auto[,BYTES], fp[,FRAMES], dwarf[,BYTES] or lbr"),
+    SPEC('m', "mmap-pages", set_ring_size, ring_size, "SIZE",
+         "each CPU's buffer, in pages or as a size such as 4M"),
+    {0},
+};

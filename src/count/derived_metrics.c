@@ -1,0 +1,94 @@
+#include "count/derived_metrics.h"
+
+#include "base/clock.h"
+
+// A generic event as one number, whichever kind of core it is counted on.
+#define KIND(type, config) ((uint64_t)(type) << 32 | (uint32_t)(config))
+#define HARDWARE(name) KIND(PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name)
+#define LOADS(cache) KIND(PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_##cache)
+#define MISSES(cache, unit)                                                                        \
+    { LOADS(cache) | PERF_COUNT_HW_CACHE_RESULT_MISS << 16, LOADS(cache), unit, true }
+
+static const struct ratio {
+    uint64_t part, whole;
+    const char *unit;
+    bool percent;
+} ratios[] = {
+    {HARDWARE(INSTRUCTIONS), HARDWARE(CPU_CYCLES), "insn per cycle", false},
+    {HARDWARE(BRANCH_MISSES), HARDWARE(BRANCH_INSTRUCTIONS), "of all branches", true},
+    {HARDWARE(CACHE_MISSES), HARDWARE(CACHE_REFERENCES), "of all cache refs", true},
+    {HARDWARE(STALLED_CYCLES_FRONTEND), HARDWARE(CPU_CYCLES), "frontend cycles idle", true},
+    {HARDWARE(STALLED_CYCLES_BACKEND), HARDWARE(CPU_CYCLES), "backend cycles idle", true},
+    MISSES(L1D, "of all L1-dcache accesses"),
+    MISSES(L1I, "of all L1-icache accesses"),
+    MISSES(LL, "of all LL-cache accesses"),
+    MISSES(DTLB, "of all dTLB cache accesses"),
+    MISSES(ITLB, "of all iTLB cache accesses")};
+
+static uint64_t kind_of(const struct count *count) {
+    return KIND(count->spec->event.attr.type, count->spec->event.attr.config);
+}
+
+static bool count_the_same_code(const struct count *a, const struct count *b) {
+    const struct perf_event_attr *left = &a->spec->event.attr, *right = &b->spec->event.attr;
+    return left->config >> 32 == right->config >> 32 && left->exclude_user == right->exclude_user &&
+           left->exclude_kernel == right->exclude_kernel &&
+           left->exclude_host == right->exclude_host && left->exclude_idle == right->exclude_idle &&
+           left->inherit == right->inherit &&
+           strcmp(a->cgroup ? a->cgroup : "", b->cgroup ? b->cgroup : "") == 0;
+}
+
+// The count of another event at the same place, or 0. One of the same group is best, since it was
+// counted at the same times.
+static double beside(const struct counts *counts, const struct count *count, uint64_t kind) {
+    double value = 0;
+    for (struct count_key key = {0, count->key.place}; key.event < counts->events; key.event++) {
+        const struct count *other = map_find(&counts->rows, &key);
+        if (!other || other->state != COUNT_COUNTED || kind_of(other) != kind ||
+            !count_the_same_code(count, other))
+            continue;
+        if (value == 0 || other->spec->event.group_leader == count->spec->event.group_leader)
+            value = other->value.mean;
+    }
+    return value;
+}
+
+// Events for each second of CPU time, or of elapsed time for those of a whole package.
+static struct figure rate_of(const struct counts *counts, const struct count *count) {
+    static const char *const units[] = {"/sec", "K/sec", "M/sec", "G/sec"};
+    uint64_t time = counts->unscaled ? count->running_ns : count->possible_ns;
+    double ns =
+        count->spec->uncore ? counts->elapsed.mean : (double)time / (double)counts->elapsed.count;
+    if (kind_of(count) == HARDWARE(CPU_CYCLES))
+        return (struct figure){"GHz", count->value.mean / ns, 3, false};
+    double rate = count->value.mean * count->spec->scale * NS_PER_SECOND / ns;
+    size_t unit = 0;
+    for (; rate >= 1000 && unit + 1 < COUNT_OF(units); unit++)
+        rate /= 1000;
+    return (struct figure){units[unit], rate, 3, false};
+}
+
+struct figure figure_of(const struct counts *counts, const struct count *count) {
+    if (count->state != COUNT_COUNTED || count->spec->clock || counts->elapsed.mean <= 0)
+        return (struct figure){0};
+    if (event_is_clock(&count->spec->event))
+        return (struct figure){"CPUs utilized", count->value.mean / counts->elapsed.mean, 3, false};
+    for (const struct ratio *ratio = ratios; ratio < ratios + COUNT_OF(ratios); ratio++) {
+        double whole = ratio->part == kind_of(count) ? beside(counts, count, ratio->whole) : 0;
+        if (whole > 0)
+            return (struct figure){ratio->unit,
+                                   count->value.mean / whole * (ratio->percent ? 100 : 1), 2,
+                                   ratio->percent};
+    }
+    return rate_of(counts, count);
+}
+
+struct figure second_figure_of(const struct counts *counts, const struct count *count) {
+    if (kind_of(count) != HARDWARE(INSTRUCTIONS) || count->value.mean <= 0)
+        return (struct figure){0};
+    double front = beside(counts, count, HARDWARE(STALLED_CYCLES_FRONTEND));
+    double back = beside(counts, count, HARDWARE(STALLED_CYCLES_BACKEND));
+    double stalls = front > back ? front : back;
+    return (struct figure){stalls > 0 ? "stalled cycles per insn" : NULL,
+                           stalls / count->value.mean, 2, false};
+}

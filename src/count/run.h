@@ -1,0 +1,32 @@
+// One run of stat: opens the counters, starts the command, and waits for the end.
+#pragma once
+
+#include "count/totals.h"
+#include "target/control.h"
+
+enum {
+    DELAY_UNTIL_TOLD = -1
+};
+
+struct counting {
+    struct event_list *events; // after counts_configure
+    struct target *target;
+    struct places *places;
+    struct notes *notes;
+    struct counters_options opening;
+    char *const *command;    // or NULL
+    struct control *control; // or NULL
+    int64_t delay_ms;
+    uint64_t timeout_ms, interval_ms, interval_count; // 0 for none
+    struct error *(*show_interval)(void *context, const struct counts *counts, uint64_t at_ns);
+    void *context;
+
+    // What came of the last run.
+    int exit_status;
+    int fatal_signal; // of the command, unless we or the user's Ctrl-C stopped it
+    bool interrupted; // no other run should follow
+};
+
+// Adds the run to `total`. It leaves SIGINT, SIGTERM and SIGCHLD blocked, so that one that comes
+// between two runs is seen by the next.
+MUST_USE struct error *counting_run(struct counting *counting, struct counts *total);

@@ -1,0 +1,220 @@
+#include "count/totals.h"
+
+#include <math.h>
+
+void average_add(struct average *average, double value) {
+    double distance = value - average->mean;
+    average->mean += distance / (double)++average->count;
+    average->squares += distance * (value - average->mean);
+}
+
+double average_error(const struct average *average) {
+    double count = (double)average->count;
+    return count < 2 ? 0 : sqrt(average->squares / (count - 1) / count);
+}
+
+double count_share(const struct count *count) {
+    return count->possible_ns ? (double)count->running_ns / (double)count->possible_ns : 1;
+}
+
+void counts_init(struct counts *counts, const struct places *places, const struct target *target,
+                 bool unscaled) {
+    *counts = (struct counts){.places = places,
+                              .target = target,
+                              .unscaled = unscaled,
+                              .rows = MAP_OF(struct count, key)};
+}
+
+void counts_deinit(struct counts *counts) {
+    map_deinit(&counts->rows);
+    vec_free(&counts->elapsed_ns);
+}
+
+// A task's event is enabled wherever the task runs, also on CPUs where it is not meant to count.
+// Scaling by that time would make up events, so the yardstick tells the time on each CPU.
+static bool is_confined(const struct event_spec *spec, const struct target *target) {
+    return target->kind != TARGET_CPUS && !spec->uncore && (target->chose_cpus || spec->cpus.count);
+}
+
+static bool takes_turns(const struct event_list *list, const struct event_spec *spec) {
+    const struct event *leader = &list->specs.items[spec->event.group_leader]->event;
+    for (uint32_t i = 0; i < leader->group_size; i++)
+        if (event_spec_is_hardware(list->specs.items[leader->index + i]))
+            return true;
+    return false;
+}
+
+void counts_configure(struct event_list *list, const struct target *target, bool inherit,
+                      bool enable_on_exec) {
+    bool needs_yardstick = false;
+    VEC_EACH (spec, &list->specs)
+        needs_yardstick |= is_confined(*spec, target) && event_spec_is_hardware(*spec);
+    if (needs_yardstick) {
+        struct event_spec *spec =
+            event_list_add(list, "dummy:u", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+        spec->yardstick = true;
+        spec->event.attr.exclude_kernel = true;
+    }
+    VEC_EACH (each, &list->specs) {
+        struct event_spec *spec = *each;
+        struct perf_event_attr *attr = &spec->event.attr;
+        bool on_task = target->kind != TARGET_CPUS && !spec->uncore;
+        spec->optional = true;
+        attr->sample_period = attr->freq = 0;
+        attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+        attr->inherit = on_task && (spec->inherit ? spec->inherit == INHERIT_YES : inherit);
+        attr->enable_on_exec = on_task && enable_on_exec && event_spec_leads(spec);
+    }
+}
+
+struct error *counts_read(const struct counters *counters, reading_vec *readings) {
+    vec_resize(readings, counters->all.count);
+    for (size_t i = 0; i < counters->all.count; i++)
+        TRY(counter_read(counters, &counters->all.items[i], &readings->items[i]));
+    return NULL;
+}
+
+struct run {
+    const struct target *target;
+    const struct counters *counters;
+    const reading_vec *before, *after;
+    uint64_t elapsed_ns;
+};
+
+static struct reading progress(const struct run *run, size_t index) {
+    struct reading to = run->after->items[index];
+    struct reading from = run->before->count ? run->before->items[index] : (struct reading){0};
+    if (to.enabled < from.enabled) // a pinned event lost its counter
+        return (struct reading){0};
+    // A cgroup's times on a CPU can still jump after the first reading, when it next runs there.
+    uint64_t enabled = to.enabled - from.enabled;
+    if (run->target->cgroups.count && enabled > run->elapsed_ns) {
+        from.enabled += enabled - run->elapsed_ns;
+        from.running += enabled - run->elapsed_ns;
+    }
+    return (struct reading){.value = to.value - min_u64(from.value, to.value),
+                            .enabled = to.enabled - from.enabled,
+                            .running = to.running - min_u64(from.running, to.running)};
+}
+
+// How long the counter's thread ran on the CPUs where the counter works.
+static uint64_t time_within_reach(const struct run *run, size_t index) {
+    const struct counter *all = run->counters->all.items, *own = &all[index];
+    struct event_spec *const *specs = run->counters->list->specs.items;
+    while (index && all[index - 1].tid == own->tid)
+        index--;
+    uint64_t time = 0;
+    for (; index < run->counters->all.count && all[index].tid == own->tid; index++)
+        if (specs[all[index].event]->yardstick &&
+            (own->cpu < 0 ? cpus_contain(&specs[own->event]->cpus, (uint32_t)all[index].cpu)
+                          : all[index].cpu == own->cpu))
+            time += progress(run, index).running;
+    return time;
+}
+
+static uint64_t time_possible(const struct run *run, size_t index, struct reading reading) {
+    enum {
+        SLACK = 200 // the yardstick is not started and read in the same instant as the others
+    };
+    const struct event_list *list = run->counters->list;
+    const struct event_spec *spec = list->specs.items[run->counters->all.items[index].event];
+    if (!is_confined(spec, run->target))
+        return max_u64(reading.enabled, reading.running);
+    uint64_t time =
+        takes_turns(list, spec) ? min_u64(time_within_reach(run, index), reading.enabled) : 0;
+    return time - time / SLACK <= reading.running ? reading.running : time;
+}
+
+// One row's share of one run.
+struct sum {
+    struct count_key key;
+    double value;
+    uint64_t possible, running;
+    uint64_t unseen; // the possible time of counters that never had their turn
+    uint32_t counters;
+};
+
+static void add_counter(struct sum *sum, struct reading reading, uint64_t possible, bool unscaled) {
+    sum->counters++;
+    sum->possible += possible;
+    sum->running += reading.running;
+    if (!reading.running)
+        sum->unseen += possible;
+    else
+        sum->value +=
+            (double)reading.value * (unscaled ? 1 : (double)possible / (double)reading.running);
+}
+
+static struct count *row_of(struct counts *counts, const struct event_list *list,
+                            struct count_key key) {
+    struct count *row = map_upsert(&counts->rows, &key, NULL);
+    row->spec = list->specs.items[key.event];
+    const struct event_spec *leader = list->specs.items[row->spec->event.group_leader];
+    row->cgroup = leader->uncore ? NULL : target_cgroup_name(counts->target, leader->position);
+    return row;
+}
+
+static void add_sum(struct count *row, const struct sum *sum, bool unscaled) {
+    row->counters = sum->counters;
+    if (event_spec_sees_nothing(row->spec))
+        return;
+    row->possible_ns += sum->possible;
+    row->running_ns += sum->running;
+    if (sum->running) {
+        double reach = (double)sum->possible / (double)(sum->possible - sum->unseen);
+        row->state = COUNT_COUNTED;
+        average_add(&row->value, sum->value * (unscaled ? 1 : reach));
+    } else if (!sum->possible) {
+        average_add(&row->value, 0); // nothing ran, so nothing happened
+    }
+}
+
+static void add_clock(struct count *row, struct run_times times) {
+    enum event_clock clock = row->spec->clock;
+    row->counters = 1;
+    if (clock != EVENT_CLOCK_ELAPSED && !times.has_usage)
+        return;
+    uint64_t time = clock == EVENT_CLOCK_ELAPSED ? times.elapsed_ns
+                    : clock == EVENT_CLOCK_USER  ? times.user_ns
+                                                 : times.system_ns;
+    row->state = COUNT_COUNTED;
+    row->possible_ns = row->running_ns += time;
+    average_add(&row->value, (double)time);
+}
+
+// The events that have no counter still get their rows.
+static void add_unopened(struct counts *counts, const struct event_list *list,
+                         struct run_times times) {
+    VEC_EACH (each, &list->specs) {
+        const struct event_spec *spec = *each;
+        struct count_key key = {.event = spec->event.index};
+        if (spec->clock)
+            add_clock(row_of(counts, list, key), times);
+        else if (!spec->event.ids.count && !spec->yardstick)
+            for (; key.place < counts->places->names.strings.count; key.place++)
+                row_of(counts, list, key)->state =
+                    spec->unsupported ? COUNT_NOT_SUPPORTED : COUNT_NOT_COUNTED;
+    }
+}
+
+void counts_add_run(struct counts *counts, const struct counters *counters,
+                    const reading_vec *before, const reading_vec *after, struct run_times times) {
+    struct run run = {counts->target, counters, before, after, times.elapsed_ns};
+    CLEANUP(map_deinit) struct map sums = MAP_OF(struct sum, key);
+    for (size_t i = 0; i < counters->all.count; i++) {
+        const struct counter *counter = &counters->all.items[i];
+        if (counters->list->specs.items[counter->event]->yardstick)
+            continue;
+        struct count_key key = {counter->event, places_find(counts->places, counter)};
+        struct reading reading = progress(&run, i);
+        add_counter(map_upsert(&sums, &key, NULL), reading, time_possible(&run, i, reading),
+                    counts->unscaled);
+    }
+    MAP_EACH (struct sum, sum, &sums)
+        add_sum(row_of(counts, counters->list, sum->key), sum, counts->unscaled);
+    add_unopened(counts, counters->list, times);
+    vec_push(&counts->elapsed_ns, times.elapsed_ns);
+    average_add(&counts->elapsed, (double)times.elapsed_ns);
+    counts->last = times;
+    counts->events = counters->list->specs.count;
+}

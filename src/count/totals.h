@@ -1,0 +1,70 @@
+// What stat shows: readings added up by place, scaled for multiplexing and averaged over runs.
+#pragma once
+
+#include "count/aggregation.h"
+
+// All zeroes has no values yet.
+struct average {
+    uint64_t count;
+    double mean, squares;
+};
+
+void average_add(struct average *average, double value);
+// The standard error of the mean; 0 below two values.
+double average_error(const struct average *average);
+
+enum count_state {
+    COUNT_NOT_COUNTED,
+    COUNT_NOT_SUPPORTED,
+    COUNT_COUNTED
+};
+
+struct count {
+    struct count_key {
+        uint32_t event, place;
+    } key;
+    const struct event_spec *spec;
+    const char *cgroup; // or NULL
+    enum count_state state;
+    struct average value; // before the event's own `scale`
+    // Over all runs: for how long there was something to count, and for how long it was counted.
+    uint64_t possible_ns, running_ns;
+    uint32_t counters; // that were added up in a run
+};
+
+struct run_times {
+    uint64_t elapsed_ns, user_ns, system_ns;
+    bool has_usage; // a command ended, which tells the last two
+};
+
+struct counts {
+    const struct places *places;
+    const struct target *target;
+    bool unscaled;
+    struct map rows; // of struct count
+    size_t events;
+    u64_vec elapsed_ns; // of each run
+    struct average elapsed;
+    struct run_times last;
+};
+
+#define AUTO_COUNTS CLEANUP(counts_deinit)
+
+void counts_init(struct counts *counts, const struct places *places, const struct target *target,
+                 bool unscaled);
+void counts_deinit(struct counts *counts);
+
+// Sets up the events to be counted, and may add a `yardstick` to them.
+void counts_configure(struct event_list *list, const struct target *target, bool inherit,
+                      bool enable_on_exec);
+
+// One for each counter.
+typedef VEC(struct reading) reading_vec;
+
+MUST_USE struct error *counts_read(const struct counters *counters, reading_vec *readings);
+// Adds what happened between two readings as one run. An empty `before` is the start.
+void counts_add_run(struct counts *counts, const struct counters *counters,
+                    const reading_vec *before, const reading_vec *after, struct run_times times);
+
+// From 0 to 1; below 1 the value is an estimate.
+double count_share(const struct count *count);

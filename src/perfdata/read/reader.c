@@ -1,0 +1,239 @@
+#include "perfdata/read/reader.h"
+
+#include <inttypes.h>
+
+#include "perfdata/read/header_records.h"
+#include "perfdata/read/source.h"
+
+enum {
+    MOST_READ_AHEAD = 64 << 20, // bytes, each record counting for at least its entry
+    TURN_SIZE = 64 << 10
+};
+
+// How far one file of a directory has been read.
+struct progress {
+    uint64_t latest;  // the highest time so far
+    uint64_t settled; // the same before its last turn: a ring is only nearly in order
+};
+
+struct reader {
+    struct part *quick; // where part_next_quickly may be tried, or NULL
+    struct source source;
+    struct error *error;
+
+    VEC(struct record) ahead; // read while opening; each holds its chunk
+    size_t ahead_given, ahead_released;
+
+    size_t current; // the part whose turn it is
+    uint64_t turn_bytes;
+    struct progress *progress;
+    uint64_t settled_time;
+    bool ended;
+};
+
+static void note_ending(struct reader *reader, struct part *part) {
+    struct source *source = &reader->source;
+    source->layout.compressed_records += part->compressed_records;
+    source->layout.compressed_bytes += part->compressed_bytes;
+    source->layout.file_bytes = max_u64(source->layout.file_bytes, part->stored.end_offset);
+    reader->error = error_first(reader->error, TAKE(part->error));
+    bool is_file = part == source->parts.items && source->layout.container != CONTAINER_PIPE;
+    // A file that is known to be cut has said so, and any other cannot end inside a record.
+    if (part->ending == PART_DAMAGED || (part->ending == PART_CUT && is_file && !source->truncated))
+        notes_add(source->notes,
+                  "%s is damaged at offset %" PRIu64 "; using every whole record before that",
+                  part->name, part->ending_offset);
+    else if (part->ending == PART_CUT && !is_file)
+        notes_add(source->notes,
+                  "%s is truncated in the record at offset %" PRIu64
+                  "; using every whole record before that",
+                  part->name, part->ending_offset);
+    source->truncated |= part->ending != PART_COMPLETE;
+    window_deinit(&part->stored);
+    window_deinit(&part->inflated);
+}
+
+// Gives the turn to the part that is furthest behind. False if all have ended.
+static bool next_turn(struct reader *reader) {
+    struct progress *progress = reader->progress;
+    size_t count = reader->source.parts.count, next = count;
+    uint64_t settled = UINT64_MAX;
+    for (size_t i = 0; i < count; i++) {
+        if (reader->source.parts.items[i].ending != PART_OPEN)
+            continue;
+        settled = min_u64(settled, progress[i].settled);
+        if (next == count || progress[i].latest < progress[next].latest)
+            next = i;
+    }
+    if (next == count)
+        return false;
+    progress[next].settled = progress[next].latest;
+    reader->settled_time = count > 1 ? settled : 0;
+    reader->current = next;
+    reader->turn_bytes = 0;
+    return true;
+}
+
+static enum read_result read_from_parts(struct reader *reader, struct record *record) {
+    struct source *source = &reader->source;
+    while (!reader->ended) {
+        if (reader->turn_bytes >= TURN_SIZE)
+            next_turn(reader);
+        struct part *part = &source->parts.items[reader->current];
+        enum read_result result = part_next(part, &source->header, record);
+        if (result == READ_IDLE)
+            return result;
+        if (result == READ_END) {
+            note_ending(reader, part);
+            reader->ended = reader->error || !next_turn(reader);
+            continue;
+        }
+        struct progress *progress = &reader->progress[reader->current];
+        progress->latest = max_u64(progress->latest, record->time);
+        reader->turn_bytes += record->size;
+        if (record->type >= RECORD_FIRST_SYNTHETIC)
+            reader->error = error_wrap(absorb_record(&source->header, record, source->notes),
+                                       "cannot read %s", part->name);
+        if (!reader->error)
+            return READ_RECORD;
+        reader->ended = true;
+    }
+    return READ_END;
+}
+
+static __attribute__((noinline)) enum read_result next_slowly(struct reader *reader,
+                                                              struct record *record) {
+    while (reader->ahead_released < reader->ahead_given)
+        chunk_release(reader->ahead.items[reader->ahead_released++].chunk);
+    if (reader->ahead_given < reader->ahead.count) {
+        *record = reader->ahead.items[reader->ahead_given++];
+        return READ_RECORD;
+    }
+    enum read_result result = read_from_parts(reader, record);
+    struct source *source = &reader->source;
+    bool plain = source->parts.count == 1 && !source->header.big_endian && !reader->ended;
+    reader->quick = plain ? source->parts.items : NULL;
+    return result;
+}
+
+enum read_result reader_next(struct reader *reader, struct record *record) {
+    if (reader->quick && part_next_quickly(reader->quick, &reader->source.header, record))
+        return READ_RECORD;
+    return next_slowly(reader, record);
+}
+
+size_t reader_skip_in_order(struct reader *reader, uint64_t *time) {
+    if (!reader->quick)
+        return 0;
+    struct window *window = part_window(reader->quick);
+    size_t left = window_left(window), skipped = 0;
+    uint64_t last = *time;
+    while (part_has_kernel_record(window->at + skipped, left - skipped)) {
+        struct record record;
+        decode_record(&reader->source.header, window->at + skipped, &record);
+        if (!record_can_be_sorted(&record) || record.time < last)
+            break;
+        last = record.time;
+        skipped += record.size;
+    }
+    window->at += skipped;
+    *time = last;
+    return skipped;
+}
+
+static bool ends_preamble(const struct record *record) {
+    return record->time || record->type == PERF_RECORD_SAMPLE ||
+           record->type == RECORD_FINISHED_INIT || record->type == RECORD_FINISHED_ROUND;
+}
+
+// The records before the first sample complete the header.
+static struct error *read_ahead(struct reader *reader) {
+    struct source *source = &reader->source;
+    reader->progress = NEW_ARRAY(struct progress, source->parts.count);
+    struct record record;
+    for (uint64_t bytes = 0; bytes < MOST_READ_AHEAD;) {
+        enum read_result result = read_from_parts(reader, &record);
+        if (result == READ_IDLE && !source->header.events.count)
+            continue;
+        if (result != READ_RECORD)
+            break;
+        chunk_retain(record.chunk);
+        vec_push(&reader->ahead, record);
+        bytes += sizeof record + record.size + record_payload_size(&record);
+        if (ends_preamble(&record))
+            break;
+    }
+    bool target_stated = source->header.id_places.count;
+    VEC_EACH (each, &reader->ahead) {
+        target_stated |= each->type == RECORD_THREAD_MAP;
+        if (each->type == RECORD_HEADER_FEATURE)
+            TRY(absorb_record(&source->header, each, source->notes));
+    }
+    if (!target_stated)
+        absorb_command_line(&source->header);
+    return TAKE(reader->error);
+}
+
+struct error *reader_open(const char *path, struct notes *notes, struct reader **opened) {
+    AUTO(reader) *reader = NEW(struct reader);
+    reader->source.notes = notes;
+    TRY(source_open(&reader->source, path));
+    TRY(read_ahead(reader));
+    *opened = TAKE(reader);
+    return NULL;
+}
+
+struct error *reader_open_live(struct live_source source, struct notes *notes,
+                               struct reader **opened) {
+    AUTO(reader) *reader = NEW(struct reader);
+    reader->source.notes = notes;
+    TRY(source_open_live(&reader->source, source));
+    TRY(read_ahead(reader));
+    *opened = TAKE(reader);
+    return NULL;
+}
+
+void reader_destroy(struct reader *reader) {
+    if (!reader)
+        return;
+    for (size_t i = reader->ahead_released; i < reader->ahead.count; i++)
+        chunk_release(reader->ahead.items[i].chunk);
+    vec_free(&reader->ahead);
+    source_deinit(&reader->source);
+    error_free(reader->error);
+    free(reader->progress);
+    free(reader);
+}
+
+const struct header *reader_header(const struct reader *reader) {
+    return &reader->source.header;
+}
+
+const struct layout *reader_layout(const struct reader *reader) {
+    return &reader->source.layout;
+}
+
+uint64_t reader_settled_time(const struct reader *reader) {
+    return reader->settled_time;
+}
+
+void reader_note(const struct reader *reader, const char *text) {
+    notes_add(reader->source.notes, "%s %s", reader->source.parts.items[0].name, text);
+}
+
+bool reader_truncated(const struct reader *reader) {
+    return reader->source.truncated;
+}
+
+struct error *reader_take_error(struct reader *reader) {
+    return TAKE(reader->error);
+}
+
+double reader_progress(const struct reader *reader) {
+    uint64_t done = 0, total = 0;
+    VEC_EACH (part, &reader->source.parts) {
+        done += window_offset(&part->stored);
+        total += part->stored.limit;
+    }
+    return total ? (double)min_u64(done, total) / (double)total : -1;
+}

@@ -1,0 +1,100 @@
+#include "record/output_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#define NS_PER_HUNDREDTH (10 * NS_PER_MS)
+
+// /dev/stdout and its like may lead to a regular file, but they are links that are not ours to
+// move.
+static bool is_written_in_place(const char *path, const struct stat *status) {
+    struct stat own;
+    return !S_ISREG(status->st_mode) || (lstat(path, &own) == 0 && S_ISLNK(own.st_mode) &&
+                                         (str_starts(path, "/dev/") || str_starts(path, "/proc/")));
+}
+
+static int open_path(struct destination *destination) {
+    const char *path = destination->path;
+    struct stat status;
+    destination->in_place =
+        str_equal(path, "-") || (stat(path, &status) == 0 && is_written_in_place(path, &status));
+    if (str_equal(path, "-"))
+        return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    if (destination->in_place)
+        return open(path, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC);
+    AUTO_FREE char *pattern = str_format("%.*s.assay-XXXXXX", (int)(path_base(path) - path), path);
+    int fd = mkostemp(pattern, O_CLOEXEC);
+    if (fd >= 0)
+        destination->temporary_path = TAKE(pattern);
+    return fd;
+}
+
+struct error *destination_open(struct destination *destination, const char *path) {
+    destination->path = path;
+    if (!*path)
+        return error_new("-o needs the name of a file");
+    destination->fd = open_path(destination);
+    destination->is_open = destination->fd >= 0;
+    if (!destination->is_open)
+        return error_system(errno, "cannot write to %s", path);
+    if (isatty(destination->fd))
+        return error_new("a recording is not text; send it to a file or a pipe, not a terminal");
+    return NULL;
+}
+
+struct error *destination_claim(struct destination *destination) {
+    const char *path = destination->path;
+    if (destination->in_place)
+        return NULL;
+    AUTO_FREE char *old = str_format("%s.old", path);
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_size && rename(path, old) < 0 && errno != ENOENT)
+        return error_system(errno, "cannot keep the existing %s as %s", path, old);
+    if (rename(destination->temporary_path, path) < 0)
+        return error_system(errno, "cannot write to %s", path);
+    free(TAKE(destination->temporary_path));
+    return NULL;
+}
+
+struct error *destination_close(struct destination *destination) {
+    bool failed = destination->is_open && close(destination->fd) < 0 && errno != EINTR;
+    destination->is_open = false;
+    return failed ? error_system(errno, "cannot write to %s", destination->path) : NULL;
+}
+
+static char *stamped_path(const char *path) {
+    uint64_t now = clock_ns(CLOCK_REALTIME);
+    struct tm local;
+    char date[32];
+    strftime(date, sizeof date, "%Y%m%d%H%M%S",
+             localtime_r(&(time_t){(time_t)(now / NS_PER_SECOND)}, &local));
+    return str_format("%s.%s%02u", path, date, (unsigned)(now % NS_PER_SECOND / NS_PER_HUNDREDTH));
+}
+
+struct error *destination_stamp(const struct destination *destination, char **stamped) {
+    for (;;) {
+        AUTO_FREE char *path = stamped_path(destination->path);
+        // Two pieces can end within a hundredth of a second.
+        if (access(path, F_OK) == 0) {
+            usleep(1000);
+            continue;
+        }
+        if (rename(destination->path, path) < 0)
+            return error_system(errno, "cannot rename %s to %s", destination->path, path);
+        *stamped = TAKE(path);
+        return NULL;
+    }
+}
+
+void destination_deinit(struct destination *destination) {
+    error_discard(destination_close(destination));
+    if (destination->temporary_path)
+        unlink(destination->temporary_path);
+    free(TAKE(destination->temporary_path));
+}

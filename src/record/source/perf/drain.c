@@ -1,0 +1,196 @@
+#include "record/source/perf/drain.h"
+
+#include <poll.h>
+
+#include "perfdata/write/encode.h"
+
+enum {
+    LOST_COUNT_AT = 16,
+    ROOM_FOR_OUR_RECORDS = 256
+};
+
+enum pressure {
+    KEEP_ALL,
+    DROP_STACKS,
+    DROP_SAMPLES
+};
+
+void drain_deinit(struct drain *drain) {
+    rings_unmap(&drain->samples);
+    rings_unmap(&drain->side_band);
+    vec_free(&drain->scratch);
+}
+
+static const struct event *first_event(const struct drain *drain) {
+    return drain->header->events.items[0];
+}
+
+// All events keep the time in the same place.
+static void note_time(struct drain *drain, const struct perf_event_header *record) {
+    const struct event *event = first_event(drain);
+    size_t at = record->type == PERF_RECORD_SAMPLE ? event->sample_time_at
+                                                   : (size_t)record->size - event->trailer_time_at;
+    drain->latest_time = max_u64(drain->latest_time, load_u64((const uint8_t *)record + at));
+}
+
+static uint64_t lost_count(const struct perf_event_header *record) {
+    return record->type == PERF_RECORD_LOST ? load_u64((const uint8_t *)record + LOST_COUNT_AT) : 0;
+}
+
+static bool parse_stack(const struct drain *drain, const struct perf_event_header *header,
+                        struct sample *sample) {
+    struct record record = {.bytes = (const uint8_t *)header,
+                            .event = first_event(drain),
+                            .type = header->type,
+                            .misc = header->misc,
+                            .size = header->size};
+    if (drain->header->events.count > 1)
+        record.event = header_event_of_id(drain->header, load_u64(header + 1));
+    return sample_parse(&record, sample) && sample->stack_size;
+}
+
+// Copies a sample with only `kept` bytes of room for its stack.
+static void copy_with_less_stack(struct output *out, const struct perf_event_header *record,
+                                 const struct sample *sample, uint64_t kept) {
+    const uint8_t *start = (const uint8_t *)record, *end = start + record->size;
+    const uint8_t *rest = sample->stack + sample->stack_size + sizeof(uint64_t);
+    size_t at = out->size;
+    output_bytes(out, start, (size_t)(sample->stack - start) - sizeof(uint64_t));
+    put_u64(out, kept);
+    if (kept) {
+        output_bytes(out, sample->stack, kept);
+        put_u64(out, sample->stack_valid);
+    }
+    output_bytes(out, rest, (size_t)(end - rest));
+    uint16_t size = (uint16_t)(out->size - at);
+    memcpy(out->data + at + offsetof(struct perf_event_header, size), &size, sizeof size);
+}
+
+static bool is_expendable(uint32_t type) {
+    return type == PERF_RECORD_SAMPLE || type == PERF_RECORD_SWITCH ||
+           type == PERF_RECORD_SWITCH_CPU_WIDE;
+}
+
+static void copy_record(struct drain *drain, const struct perf_event_header *record,
+                        enum pressure pressure, struct output *out) {
+    struct sample sample;
+    if (pressure == DROP_SAMPLES && is_expendable(record->type)) {
+        drain->dropped_samples++;
+    } else if (record->type != PERF_RECORD_SAMPLE ||
+               (pressure == KEEP_ALL && !drain->trims_stacks) ||
+               !parse_stack(drain, record, &sample)) {
+        output_bytes(out, record, record->size);
+    } else if (pressure == DROP_STACKS) {
+        drain->dropped_stacks++;
+        copy_with_less_stack(out, record, &sample, 0);
+    } else {
+        // Some unused room stays, as it tells that the copy reaches the top of the stack.
+        uint64_t kept = min_u64(round_up(sample.stack_valid + 1, 8), sample.stack_size);
+        copy_with_less_stack(out, record, &sample, kept);
+    }
+}
+
+static void copy_rings(struct drain *drain, ring_vec *rings, enum pressure pressure, uint64_t *lost,
+                       struct output *out) {
+    VEC_EACH (ring, rings)
+        for (const struct perf_event_header *record; (record = ring_next(ring, &drain->scratch));) {
+            note_time(drain, record);
+            *lost += lost_count(record);
+            copy_record(drain, record, pressure, out);
+        }
+}
+
+static void encode_loss(const struct drain *drain, uint64_t lost, uint64_t time,
+                        struct output *out) {
+    const struct event *event = first_event(drain);
+    uint64_t id = event->ids.items[0];
+    struct stamp stamp = {.attr = &event->attr,
+                          .time = time,
+                          .trailer = {.pid = -1, .tid = -1, .cpu = 0, .id = id, .stream_id = id}};
+    encode_lost_samples(out, &stamp, lost);
+}
+
+static void hand_over(struct drain *drain, struct output *out, size_t side_band_size) {
+    encode_end(out, encode_begin(out, RECORD_FINISHED_ROUND, 0), NULL);
+    struct block block = {.size = out->size, .side_band_size = side_band_size};
+    block.bytes = mem_resize(output_take(out), block.size, 1);
+    backlog_put(drain->backlog, block);
+}
+
+static size_t begin_rings(struct drain *drain, ring_vec *rings) {
+    size_t waiting = 0;
+    VEC_EACH (ring, rings) {
+        size_t used = ring_begin(ring);
+        drain->rings_filled |= used >= ring->size / 2;
+        waiting += used;
+    }
+    return waiting;
+}
+
+void drain_pass(struct drain *drain) {
+    // The tracker's rings are looked at last, so no sample gets ahead of its mapping.
+    size_t waiting = begin_rings(drain, &drain->samples);
+    size_t side_band = begin_rings(drain, &drain->side_band);
+    drain->saw_side_band = side_band > 0;
+    waiting += side_band;
+    // A reader lets go of one round's records only at the end of the next, even an empty one.
+    if (!waiting && !drain->round_is_open)
+        return;
+    drain->round_is_open = waiting > 0;
+
+    size_t backlog = backlog_bytes(drain->backlog);
+    enum pressure pressure = backlog >= BACKLOG_WITHOUT_SAMPLES  ? DROP_SAMPLES
+                             : backlog >= BACKLOG_WITHOUT_STACKS ? DROP_STACKS
+                                                                 : KEEP_ALL;
+    struct output out = {0};
+    output_make_room(&out, waiting + ROOM_FOR_OUR_RECORDS);
+    copy_rings(drain, &drain->side_band, KEEP_ALL, &drain->lost_side_band, &out);
+    size_t side_band_size = out.size;
+    uint64_t dropped_before = drain->dropped_samples;
+    copy_rings(drain, &drain->samples, pressure, &drain->lost_samples, &out);
+    if (drain->dropped_samples > dropped_before)
+        encode_loss(drain, drain->dropped_samples - dropped_before, drain->latest_time, &out);
+    hand_over(drain, &out, side_band_size);
+}
+
+void drain_add_loss(struct drain *drain, uint64_t lost, uint64_t time) {
+    struct output out = {0};
+    encode_loss(drain, lost, time, &out);
+    hand_over(drain, &out, 0);
+}
+
+void drain_add_records(struct drain *drain, struct output *records) {
+    size_t size = records->size;
+    if (!size)
+        return;
+    backlog_put(drain->backlog, (struct block){(uint8_t *)output_take(records), size, 0});
+    drain->round_is_open = true;
+}
+
+static struct ring *ring_at(struct drain *drain, size_t index) {
+    return index < drain->samples.count ? &drain->samples.items[index]
+                                        : &drain->side_band.items[index - drain->samples.count];
+}
+
+// Any counter of a ring is woken for all of them, so one for each ring is watched. It hangs up
+// when its task and all that inherited from it have exited, and the next takes its place.
+bool drain_wait(struct drain *drain, const int *other_fds, size_t other_count, int timeout_ms) {
+    size_t ring_count = drain->samples.count + drain->side_band.count;
+    AUTO_FREE struct pollfd *watched = NEW_ARRAY(struct pollfd, ring_count + other_count);
+    for (size_t i = 0; i < ring_count; i++) {
+        const struct ring *ring = ring_at(drain, i);
+        watched[i] = (struct pollfd){ring->fds.count ? *vec_last(&ring->fds) : -1, POLLIN, 0};
+    }
+    for (size_t i = 0; i < other_count; i++)
+        watched[ring_count + i] = (struct pollfd){other_fds[i], POLLIN, 0};
+    poll(watched, ring_count + other_count, timeout_ms);
+
+    bool alive = false;
+    for (size_t i = 0; i < ring_count; i++) {
+        struct ring *ring = ring_at(drain, i);
+        if (watched[i].revents & (POLLHUP | POLLERR))
+            ring->fds.count--;
+        alive |= ring->fds.count > 0;
+    }
+    return alive;
+}

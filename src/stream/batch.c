@@ -1,0 +1,35 @@
+#include "stream/batch.h"
+
+void batch_clear(struct batch *batch) {
+    VEC_EACH (chunk, &batch->chunks)
+        chunk_release(*chunk);
+    VEC_EACH (space, &batch->spaces)
+        space_release(*space);
+    memset(batch->held, 0, sizeof batch->held);
+    batch->items.count = batch->addresses.count = batch->new_hits.count = 0;
+    batch->chunks.count = batch->spaces.count = 0;
+    batch->bytes = batch->damaged_samples = 0;
+}
+
+void batch_deinit(struct batch *batch) {
+    batch_clear(batch);
+    vec_free(&batch->items);
+    vec_free(&batch->addresses);
+    vec_free(&batch->new_hits);
+    vec_free(&batch->chunks);
+    vec_free(&batch->spaces);
+}
+
+struct pending pending_keep(const struct pending *pending) {
+    struct pending kept = *pending;
+    kept.item.record = record_copy(&pending->item.record);
+    space_retain(kept.item.user_space);
+    space_retain(kept.item.kernel_space);
+    return kept;
+}
+
+void pending_release(const struct pending *kept) {
+    chunk_release(kept->item.record.chunk);
+    space_release(kept->item.user_space);
+    space_release(kept->item.kernel_space);
+}

@@ -1,0 +1,81 @@
+// Items on their way from the serial pass, through a worker, to the stream's user.
+#pragma once
+
+#include <stdalign.h>
+
+#include "stream/stream.h"
+
+enum {
+    BATCH_HOLD_SLOTS = 256,
+    BATCH_WRITE_AHEAD = 8
+};
+
+struct pending {
+    struct stream_item item;
+    const uint8_t *deferred_frames; // the user frames that the sample's chain has a cookie for
+    uint32_t deferred_count;
+    uint32_t first_address; // in the batch's addresses
+    bool is_wait;
+    bool has_no_stack; // a wait that only switch records tell of
+    uint8_t wait_kind;
+};
+
+// All zeroes is an empty batch.
+struct batch {
+    VEC(struct pending) items;
+    size_t bytes; // of their records
+
+    // From the worker.
+    u64_vec addresses;
+    module_vec new_hits; // modules that this worker had not seen before
+    uint64_t damaged_samples;
+
+    // What the items point into.
+    VEC(struct chunk *) chunks;
+    VEC(struct space *) spaces;
+    const void *held[BATCH_HOLD_SLOTS];
+};
+
+// Releases what it holds, and keeps the memory for the next use.
+void batch_clear(struct batch *batch);
+void batch_deinit(struct batch *batch);
+
+// Items share a few chunks and spaces. Retaining each only once keeps the serial pass from
+// writing to memory that the workers are reading.
+static inline bool batch_lacks(struct batch *batch, const void *pointer) {
+    const void **slot = &batch->held[(uintptr_t)pointer / alignof(max_align_t) % BATCH_HOLD_SLOTS];
+    if (*slot == pointer || !pointer)
+        return false;
+    *slot = pointer;
+    return true;
+}
+
+static inline void batch_hold_chunk(struct batch *batch, struct chunk *chunk) {
+    if (batch_lacks(batch, chunk)) {
+        chunk_retain(chunk);
+        vec_push(&batch->chunks, chunk);
+    }
+}
+
+static inline void batch_hold_space(struct batch *batch, struct space *space) {
+    if (batch_lacks(batch, space))
+        vec_push(&batch->spaces, space_retain(space));
+}
+
+// The result is valid until the next addition.
+static inline struct pending *batch_add(struct batch *batch, const struct pending *pending) {
+    batch_hold_chunk(batch, pending->item.record.chunk);
+    batch_hold_space(batch, pending->item.user_space);
+    batch_hold_space(batch, pending->item.kernel_space);
+    batch->bytes += pending->item.record.size;
+    // These slots are in the cache of the worker that had the batch before.
+    if (batch->items.count + BATCH_WRITE_AHEAD < batch->items.capacity)
+        prefetch_bytes(&batch->items.items[batch->items.count + BATCH_WRITE_AHEAD],
+                       sizeof *pending);
+    vec_push(&batch->items, *pending);
+    return vec_last(&batch->items);
+}
+
+// A copy that outlives its batch and its place in the input, until pending_release.
+struct pending pending_keep(const struct pending *pending);
+void pending_release(const struct pending *kept);

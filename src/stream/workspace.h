@@ -1,0 +1,22 @@
+// What all recordings that are analysed together share.
+#pragma once
+
+#include "base/containers/string_pool.h"
+#include "stream/stacks.h"
+
+struct session {
+    struct workers *workers;
+    struct notes *notes; // not owned
+    struct modules *modules;
+    struct stacks *stacks;
+    uint32_t stacks_generation; // grows when `stacks` is replaced
+    struct string_pool *comms;  // thread names; for the thread that reads
+    struct module *unknown;     // [unknown]
+    bool live;
+};
+
+// 0 jobs means all CPUs.
+struct session *session_create(const struct module_search *search, size_t jobs,
+                               struct notes *notes);
+void session_destroy(struct session *session);
+DEFINE_AUTO(session);

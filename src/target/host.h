@@ -1,0 +1,7 @@
+// What a recording says about the machine that it was made on.
+#pragma once
+
+#include "perfdata/header.h"
+#include "target/kernel.h"
+
+void machine_describe(const struct kernel *kernel, struct header *header);

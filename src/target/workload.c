@@ -1,0 +1,137 @@
+#include "target/workload.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    EXIT_NOT_RUN = 127
+};
+
+static void redirect(enum workload_output output) {
+    if (output == WORKLOAD_OUTPUT_TO_STDERR)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    if (output != WORKLOAD_OUTPUT_NONE)
+        return;
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int stream = 0; null >= 0 && stream <= STDERR_FILENO; stream++)
+        dup2(null, stream);
+}
+
+// The channel closes on exec, which is how the parent learns of success.
+static _Noreturn void run_child(int channel, char *const *argv, enum workload_output output) {
+    char go;
+    if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) != 1)
+        _exit(EXIT_NOT_RUN);
+    redirect(output);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    execvp(argv[0], argv);
+    int errnum = errno;
+    send(channel, &errnum, sizeof errnum, MSG_NOSIGNAL);
+    _exit(EXIT_NOT_RUN);
+}
+
+struct error *workload_prepare(struct workload *workload, char *const *argv,
+                               enum workload_output output) {
+    *workload = (struct workload){0};
+    // Whoever started us may have left SIGCHLD ignored, which would throw the exit status away.
+    struct sigaction inherited;
+    if (sigaction(SIGCHLD, NULL, &inherited) == 0 && inherited.sa_handler == SIG_IGN)
+        sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_system(errno, "cannot start '%s'", argv[0]);
+    pid_t pid = fork();
+    int errnum = errno;
+    if (pid == 0) {
+        close(ends[0]);
+        run_child(ends[1], argv, output);
+    }
+    close(ends[1]);
+    if (pid < 0) {
+        close(ends[0]);
+        return error_system(errnum, "cannot start '%s'", argv[0]);
+    }
+    *workload = (struct workload){.pid = pid, .name = argv[0], .channel = ends[0]};
+    return NULL;
+}
+
+static struct error *failed_exec(const char *name, int errnum) {
+    if (errnum == ENOENT && access(name, X_OK) == 0)
+        return strchr(name, '/')
+                   ? error_new("cannot run '%s': the interpreter that it names is missing", name)
+                   : error_new("cannot run '%s': it is not on PATH; try ./%s", name, name);
+    if (errnum == ENOENT && !strchr(name, '/'))
+        return error_new("cannot run '%s': command not found", name);
+    return error_system(errnum, "cannot run '%s'", name);
+}
+
+struct error *workload_start(struct workload *workload) {
+    if (!workload->pid || workload->started)
+        return NULL;
+    workload->started = true;
+    int errnum = 0;
+    // If it was killed while held, both calls fail and waiting tells the rest.
+    send(workload->channel, "", 1, MSG_NOSIGNAL);
+    ssize_t got = TEMP_FAILURE_RETRY(recv(workload->channel, &errnum, sizeof errnum, MSG_WAITALL));
+    close(workload->channel);
+    if (got != sizeof errnum)
+        return NULL;
+    workload_wait(workload);
+    return failed_exec(workload->name, errnum);
+}
+
+static bool reap(struct workload *workload, int flags) {
+    if (workload->pid && !workload->ended)
+        workload->ended = TEMP_FAILURE_RETRY(wait4(workload->pid, &workload->wait_status, flags,
+                                                   &workload->usage)) != 0;
+    return workload->ended;
+}
+
+bool workload_has_ended(struct workload *workload) {
+    return reap(workload, WNOHANG);
+}
+
+void workload_wait(struct workload *workload) {
+    reap(workload, 0);
+}
+
+void workload_signal(const struct workload *workload, int signal_number) {
+    if (workload->pid && !workload->ended)
+        kill(workload->pid, signal_number);
+}
+
+int workload_exit_status(const struct workload *workload) {
+    int status = workload->wait_status;
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+// One that is stopped would never see SIGTERM, and one that ignores it must not hold us for ever.
+void workload_terminate(struct workload *workload) {
+    enum {
+        STEP_US = 2000,
+        STEPS = 2500
+    };
+    if (!workload->pid)
+        return;
+    workload_signal(workload, SIGTERM);
+    workload_signal(workload, SIGCONT);
+    for (int step = 0; step < STEPS && !workload_has_ended(workload); step++)
+        usleep(STEP_US);
+    workload_signal(workload, SIGKILL);
+    workload_wait(workload);
+}
+
+void workload_deinit(struct workload *workload) {
+    if (workload->pid && !workload->started) {
+        close(workload->channel);
+        workload_signal(workload, SIGKILL);
+    }
+    workload_terminate(workload);
+    *workload = (struct workload){0};
+}

@@ -1,0 +1,129 @@
+#include "view/json.h"
+#include "analysis/quality.h"
+#include "view/report/report.h"
+
+static void write_weights(struct json *json, const struct weights *weights) {
+    json_u64(json, "samples", weights->samples);
+    json_u64(json, "period", weights->period);
+    json_u64(json, "scaled", weights->scaled);
+    json_u64(json, "time_ns", weights->time_ns);
+}
+
+static void write_key(struct json *json, const struct rows *rows, const struct row *row,
+                      size_t index) {
+    enum sort_key key = rows->options.keys.keys[index];
+    const struct entry_key *entry = &row->entry->key;
+    const char *name = sort_key_name(key);
+    if (key == SORT_PID || key == SORT_TID || key == SORT_CPU)
+        json_i64(json, name,
+                 key == SORT_PID   ? entry->pid
+                 : key == SORT_TID ? entry->tid
+                                   : entry->cpu);
+    else if (key == SORT_WEIGHT)
+        json_u64(json, name, profile_detail(rows->profile, row->entry)->weight);
+    else
+        json_string(json, name, row->cells[index]);
+}
+
+static void write_metrics(struct json *json, const struct row_metrics *metrics,
+                          const struct metric_value *values) {
+    json_object(json, "metrics");
+    for (size_t i = 0; i < metrics->metrics.count; i++) {
+        json_object(json, metrics->metrics.items[i]->name);
+        json_double(json, "value", values[i].value, 6);
+        json_bool(json, "few_samples", values[i].few_samples);
+        json_end_object(json);
+    }
+    json_end_object(json);
+}
+
+static void write_rows(struct json *json, const struct rows *rows,
+                       const struct row_metrics *metrics, double percent_limit) {
+    // Without children, the rows are those of the table, but still tell their children.
+    AUTO(rows) *with_children = NULL;
+    if (!rows->options.children && rows->profile->events.items[rows->options.event].has_stacks) {
+        struct rows_options options = rows->options;
+        options.children = true;
+        with_children = rows_create(rows->profile, &options);
+    }
+    json_array(json, "rows");
+    VEC_EACH (row, &rows->rows) {
+        if (!row_is_heavy_enough(rows, row, percent_limit))
+            continue;
+        const struct weights *children =
+            (with_children ? rows_find(with_children, row) : row)->children;
+        json_object(json, NULL);
+        for (size_t i = 0; i < rows->options.keys.count; i++)
+            write_key(json, rows, row, i);
+        write_weights(json, row->self);
+        json_u64(json, "children", children->period);
+        json_u64(json, "children_samples", children->samples);
+        json_u64(json, "children_scaled", children->scaled);
+        json_u64(json, "children_time_ns", children->time_ns);
+        if (row->only_inlined)
+            json_bool(json, "inlined", true);
+        if (metrics->metrics.count)
+            write_metrics(json, metrics, row_metrics_at(metrics, (size_t)(row - rows->rows.items)));
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static void write_completeness(struct json *json, const struct profile *profile, uint32_t event) {
+    struct completeness stacks = profile_completeness(profile, event);
+    if (!stacks.judged)
+        return;
+    json_object(json, "stacks");
+    json_u64(json, "samples", stacks.judged);
+    json_u64(json, "complete", stacks.complete);
+    json_bool(json, "estimated", stacks.estimated);
+    json_string(json, "cure", stacks.cure);
+    json_end_object(json);
+}
+
+static void write_event(struct json *json, const struct profile *profile,
+                        const struct report_options *options, uint32_t index) {
+    const struct profile_event *event = &profile->events.items[index];
+    struct rows_options wanted = report_rows_options(profile, options, index);
+    wanted.event_count = 1;
+    AUTO(rows) *rows = rows_create(profile, &wanted);
+    CLEANUP(row_metrics_deinit)
+    struct row_metrics metrics = row_metrics_of(rows, &options->metrics);
+
+    json_object(json, NULL);
+    json_string(json, "name", event->name);
+    write_weights(json, &event->kept);
+    json_bool(json, "time_estimated", event->time_estimated);
+    json_bool(json, "multiplexed", event->multiplexed);
+    json_double(json, "counted_percent",
+                100.0 * (double)event->running_ns / (double)event->enabled_ns, 4);
+    json_object(json, "unfiltered");
+    write_weights(json, &event->total);
+    json_end_object(json);
+    write_completeness(json, profile, index);
+    if (metrics.metrics.count)
+        write_metrics(json, &metrics, metrics.totals);
+    write_rows(json, rows, &metrics, options->table.percent_limit);
+    json_end_object(json);
+}
+
+void report_print_json(const struct profile *profile, const struct report_options *options,
+                       struct output *out) {
+    uint64_t duration = 0;
+    bool truncated = false;
+    VEC_EACH (recording, &profile->recordings) {
+        duration += recording->tally.last_time - recording->tally.first_time;
+        truncated |= recording->truncated;
+    }
+    struct json json = {.out = out};
+    json_object(&json, NULL);
+    json_u64(&json, "duration_ns", duration);
+    json_u64(&json, "lost", profile_lost(profile));
+    json_bool(&json, "truncated", truncated);
+    json_array(&json, "events");
+    for (uint32_t event = 0; event < profile->events.count; event++)
+        write_event(&json, profile, options, event);
+    json_end_array(&json);
+    json_end_object(&json);
+    json_finish(&json);
+}
