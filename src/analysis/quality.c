@@ -153,7 +153,7 @@ void profile_note_missing_names(const struct profile *profile) {
         if (!advice)
             continue;
         if (!noted || (noted < MOST_MODULES_NOTED && percent >= 1)) {
-            notes_add(profile->session->notes,
+            notes_add(profile->workspace->notes,
                       "%s lacks names in %" PRIu64 " sample%s (%.1f%%): %s", nameless->module->name,
                       nameless->samples, nameless->samples == 1 ? "" : "s", percent, advice);
             noted++;
@@ -165,7 +165,7 @@ void profile_note_missing_names(const struct profile *profile) {
     if (others > MOST_MODULES_LISTED)
         output_printf(&list, " and %zu more", others - MOST_MODULES_LISTED);
     if (others)
-        notes_add(profile->session->notes,
+        notes_add(profile->workspace->notes,
                   "fewer samples lack names in %s; --dsos MODULE gives the cure for one",
                   output_string(&list));
 }

@@ -9,13 +9,13 @@ struct numbered {
     uint32_t number;
 };
 
-void places_init(struct places *places, enum place_kind kind) {
-    *places = (struct places){.kind = kind, .numbers = MAP_OF(struct numbered, key)};
+void aggregation_init(struct aggregation *aggregation, enum aggregation_mode kind) {
+    *aggregation = (struct aggregation){.kind = kind, .numbers = MAP_OF(struct numbered, key)};
 }
 
-void places_deinit(struct places *places) {
-    string_pool_deinit(&places->names);
-    map_deinit(&places->numbers);
+void aggregation_deinit(struct aggregation *aggregation) {
+    string_pool_deinit(&aggregation->names);
+    map_deinit(&aggregation->numbers);
 }
 
 // Where there are no dies, the file is missing or holds -1.
@@ -34,53 +34,53 @@ static unsigned node_of(const struct kernel *kernel, int cpu) {
     return 0;
 }
 
-static char *name_of(const struct kernel *kernel, enum place_kind kind, int key) {
-    if (kind == PLACE_ALL || key < 0)
+static char *name_of(const struct kernel *kernel, enum aggregation_mode kind, int key) {
+    if (kind == AGGREGATE_ALL || key < 0)
         return str_copy("");
-    if (kind == PLACE_THREAD) {
+    if (kind == AGGREGATE_THREAD) {
         AUTO_FREE char *comm = kernel_text(kernel, "/proc/%d/comm", key);
         return str_format("%s-%d", comm ? comm : "unknown", key);
     }
-    if (kind == PLACE_CPU)
+    if (kind == AGGREGATE_CPU)
         return str_format("CPU%d", key);
-    if (kind == PLACE_NODE)
+    if (kind == AGGREGATE_NODE)
         return str_format("N%u", node_of(kernel, key));
     unsigned socket = topology(kernel, key, "physical_package"), die = topology(kernel, key, "die");
-    if (kind == PLACE_CORE)
+    if (kind == AGGREGATE_CORE)
         return str_format("S%u-D%u-C%u", socket, die, topology(kernel, key, "core"));
-    return kind == PLACE_DIE ? str_format("S%u-D%u", socket, die) : str_format("S%u", socket);
+    return kind == AGGREGATE_DIE ? str_format("S%u-D%u", socket, die) : str_format("S%u", socket);
 }
 
-static int32_t key_of(enum place_kind kind, const struct counter *counter) {
-    return kind == PLACE_ALL ? 0 : kind == PLACE_THREAD ? counter->tid : counter->cpu;
+static int32_t key_of(enum aggregation_mode kind, const struct counter *counter) {
+    return kind == AGGREGATE_ALL ? 0 : kind == AGGREGATE_THREAD ? counter->tid : counter->cpu;
 }
 
-static void learn(struct places *places, const struct kernel *kernel, int32_t key) {
+static void learn(struct aggregation *aggregation, const struct kernel *kernel, int32_t key) {
     bool added;
-    struct numbered *place = map_upsert(&places->numbers, &key, &added);
+    struct numbered *aggregate = map_upsert(&aggregation->numbers, &key, &added);
     if (!added)
         return;
-    AUTO_FREE char *name = name_of(kernel, places->kind, key);
-    place->number = string_pool_number(&places->names, name);
+    AUTO_FREE char *name = name_of(kernel, aggregation->kind, key);
+    aggregate->number = string_pool_number(&aggregation->names, name);
 }
 
-void places_learn(struct places *places, const struct target *target,
-                  const struct counters *counters) {
+void aggregation_learn(struct aggregation *aggregation, const struct target *target,
+                       const struct counters *counters) {
     // These exist even if the machine has none of the events.
-    if (places->kind == PLACE_ALL) {
-        learn(places, target->kernel, 0);
-    } else if (places->kind == PLACE_THREAD) {
+    if (aggregation->kind == AGGREGATE_ALL) {
+        learn(aggregation, target->kernel, 0);
+    } else if (aggregation->kind == AGGREGATE_THREAD) {
         VEC_EACH (thread, &counters->threads)
-            learn(places, target->kernel, thread->tid);
+            learn(aggregation, target->kernel, thread->tid);
     } else {
         VEC_EACH (cpu, &target->cpus)
-            learn(places, target->kernel, (int32_t)*cpu);
+            learn(aggregation, target->kernel, (int32_t)*cpu);
     }
     VEC_EACH (counter, &counters->all)
-        learn(places, target->kernel, key_of(places->kind, counter));
+        learn(aggregation, target->kernel, key_of(aggregation->kind, counter));
 }
 
-uint32_t places_find(const struct places *places, const struct counter *counter) {
-    int32_t key = key_of(places->kind, counter);
-    return ((const struct numbered *)map_find(&places->numbers, &key))->number;
+uint32_t aggregation_find(const struct aggregation *aggregation, const struct counter *counter) {
+    int32_t key = key_of(aggregation->kind, counter);
+    return ((const struct numbered *)map_find(&aggregation->numbers, &key))->number;
 }

@@ -36,10 +36,10 @@ struct error *stat_events_add_detail(struct event_list *list, const struct kerne
     return NULL;
 }
 
-void stat_events_explain(const struct counts *counts, struct notes *notes) {
-    const struct kernel *kernel = counts->target->kernel;
+void stat_events_explain(const struct totals *totals, struct notes *notes) {
+    const struct kernel *kernel = totals->target->kernel;
     bool lacks_hardware = false, missed_turn = false;
-    MAP_EACH (struct count, row, &counts->rows) {
+    MAP_EACH (struct count, row, &totals->rows) {
         lacks_hardware |= row->state == COUNT_NOT_SUPPORTED && event_spec_is_hardware(row->spec);
         missed_turn |= row->state == COUNT_NOT_COUNTED && row->possible_ns;
     }

@@ -7,4 +7,4 @@ MUST_USE struct error *stat_events_add_basic(struct event_list *list, const stru
 // Those of -d, -dd and -ddd.
 MUST_USE struct error *stat_events_add_detail(struct event_list *list, const struct kernel *kernel,
                                               unsigned level);
-void stat_events_explain(const struct counts *counts, struct notes *notes);
+void stat_events_explain(const struct totals *totals, struct notes *notes);

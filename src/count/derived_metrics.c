@@ -38,12 +38,13 @@ static bool count_the_same_code(const struct count *a, const struct count *b) {
            strcmp(a->cgroup ? a->cgroup : "", b->cgroup ? b->cgroup : "") == 0;
 }
 
-// The count of another event at the same place, or 0. One of the same group is best, since it was
-// counted at the same times.
-static double beside(const struct counts *counts, const struct count *count, uint64_t kind) {
+// The count of another event at the same aggregate, or 0. One of the same group is best, since it
+// was counted at the same times.
+static double beside(const struct totals *totals, const struct count *count, uint64_t kind) {
     double value = 0;
-    for (struct count_key key = {0, count->key.place}; key.event < counts->events; key.event++) {
-        const struct count *other = map_find(&counts->rows, &key);
+    for (struct count_key key = {0, count->key.aggregate}; key.event < totals->events;
+         key.event++) {
+        const struct count *other = map_find(&totals->rows, &key);
         if (!other || other->state != COUNT_COUNTED || kind_of(other) != kind ||
             !count_the_same_code(count, other))
             continue;
@@ -54,41 +55,43 @@ static double beside(const struct counts *counts, const struct count *count, uin
 }
 
 // Events for each second of CPU time, or of elapsed time for those of a whole package.
-static struct figure rate_of(const struct counts *counts, const struct count *count) {
+static struct derived_metric rate_of(const struct totals *totals, const struct count *count) {
     static const char *const units[] = {"/sec", "K/sec", "M/sec", "G/sec"};
-    uint64_t time = counts->unscaled ? count->running_ns : count->possible_ns;
+    uint64_t time = totals->unscaled ? count->running_ns : count->possible_ns;
     double ns =
-        count->spec->uncore ? counts->elapsed.mean : (double)time / (double)counts->elapsed.count;
+        count->spec->uncore ? totals->elapsed.mean : (double)time / (double)totals->elapsed.count;
     if (kind_of(count) == HARDWARE(CPU_CYCLES))
-        return (struct figure){"GHz", count->value.mean / ns, 3, false};
+        return (struct derived_metric){"GHz", count->value.mean / ns, 3, false};
     double rate = count->value.mean * count->spec->scale * NS_PER_SECOND / ns;
     size_t unit = 0;
     for (; rate >= 1000 && unit + 1 < COUNT_OF(units); unit++)
         rate /= 1000;
-    return (struct figure){units[unit], rate, 3, false};
+    return (struct derived_metric){units[unit], rate, 3, false};
 }
 
-struct figure figure_of(const struct counts *counts, const struct count *count) {
-    if (count->state != COUNT_COUNTED || count->spec->clock || counts->elapsed.mean <= 0)
-        return (struct figure){0};
+struct derived_metric derived_metric_of(const struct totals *totals, const struct count *count) {
+    if (count->state != COUNT_COUNTED || count->spec->clock || totals->elapsed.mean <= 0)
+        return (struct derived_metric){0};
     if (event_is_clock(&count->spec->event))
-        return (struct figure){"CPUs utilized", count->value.mean / counts->elapsed.mean, 3, false};
+        return (struct derived_metric){"CPUs utilized", count->value.mean / totals->elapsed.mean, 3,
+                                       false};
     for (const struct ratio *ratio = ratios; ratio < ratios + COUNT_OF(ratios); ratio++) {
-        double whole = ratio->part == kind_of(count) ? beside(counts, count, ratio->whole) : 0;
+        double whole = ratio->part == kind_of(count) ? beside(totals, count, ratio->whole) : 0;
         if (whole > 0)
-            return (struct figure){ratio->unit,
-                                   count->value.mean / whole * (ratio->percent ? 100 : 1), 2,
-                                   ratio->percent};
+            return (struct derived_metric){ratio->unit,
+                                           count->value.mean / whole * (ratio->percent ? 100 : 1),
+                                           2, ratio->percent};
     }
-    return rate_of(counts, count);
+    return rate_of(totals, count);
 }
 
-struct figure second_figure_of(const struct counts *counts, const struct count *count) {
+struct derived_metric second_derived_metric_of(const struct totals *totals,
+                                               const struct count *count) {
     if (kind_of(count) != HARDWARE(INSTRUCTIONS) || count->value.mean <= 0)
-        return (struct figure){0};
-    double front = beside(counts, count, HARDWARE(STALLED_CYCLES_FRONTEND));
-    double back = beside(counts, count, HARDWARE(STALLED_CYCLES_BACKEND));
+        return (struct derived_metric){0};
+    double front = beside(totals, count, HARDWARE(STALLED_CYCLES_FRONTEND));
+    double back = beside(totals, count, HARDWARE(STALLED_CYCLES_BACKEND));
     double stalls = front > back ? front : back;
-    return (struct figure){stalls > 0 ? "stalled cycles per insn" : NULL,
-                           stalls / count->value.mean, 2, false};
+    return (struct derived_metric){stalls > 0 ? "stalled cycles per insn" : NULL,
+                                   stalls / count->value.mean, 2, false};
 }

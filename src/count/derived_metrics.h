@@ -3,13 +3,14 @@
 
 #include "count/totals.h"
 
-struct figure {
-    const char *unit; // in perf's words; NULL where there is no figure
+struct derived_metric {
+    const char *unit; // in perf's words; NULL where there is no derived metric
     double value;
     int decimals;
     bool percent;
 };
 
-struct figure figure_of(const struct counts *counts, const struct count *count);
+struct derived_metric derived_metric_of(const struct totals *totals, const struct count *count);
 // Instructions have a second one where stalls were counted.
-struct figure second_figure_of(const struct counts *counts, const struct count *count);
+struct derived_metric second_derived_metric_of(const struct totals *totals,
+                                               const struct count *count);

@@ -15,7 +15,7 @@
 #define LOOK_AGAIN_NS (10 * NS_PER_MS) // no signal tells that another's process has ended
 
 struct run {
-    struct counting *counting;
+    struct stat_run *stat_run;
     bool unscaled;
     struct workload workload;
     struct counters *counters;
@@ -56,23 +56,23 @@ static void take_signals(struct run *run) {
         // The terminal sends its Ctrl-C to the command as well.
         if (info.ssi_code != SI_KERNEL)
             workload_signal(&run->workload, (int)info.ssi_signo);
-        bool waits = run->workload.pid && !run->counting->interrupted;
+        bool waits = run->workload.pid && !run->stat_run->interrupted;
         run->stop_at = min_u64(run->stop_at, now() + (waits ? GRACE_NS : 0));
-        run->counting->interrupted = true;
+        run->stat_run->interrupted = true;
     }
 }
 
 static struct error *obey_control(struct run *run) {
-    struct counting *counting = run->counting;
-    for (struct control_request request; (request = control_next(counting->control)).command;) {
+    struct stat_run *stat_run = run->stat_run;
+    for (struct control_request request; (request = control_next(stat_run->control)).command;) {
         if (request.command == CONTROL_UNKNOWN || request.event)
-            notes_add(counting->notes, "the command '%s' is not known, and did nothing",
+            notes_add(stat_run->notes, "the command '%s' is not known, and did nothing",
                       request.line);
         else if (request.command == CONTROL_STOP)
             run->stop_at = 0;
         else if (request.command != CONTROL_PING)
             TRY(counters_enable(run->counters, request.command == CONTROL_ENABLE));
-        control_acknowledge(counting->control);
+        control_acknowledge(stat_run->control);
     }
     return NULL;
 }
@@ -81,25 +81,25 @@ static struct error *obey_control(struct run *run) {
 // reading rather than from zero.
 static struct error *mark_start(struct run *run) {
     run->start = run->interval_start = now();
-    if (run->counting->target->cgroups.count) {
-        TRY(counts_read(run->counters, &run->first_readings));
+    if (run->stat_run->target->cgroups.count) {
+        TRY(totals_read(run->counters, &run->first_readings));
         VEC_EACH (reading, &run->first_readings)
             vec_push(&run->interval_readings, *reading);
     }
-    if (run->counting->timeout_ms)
-        run->stop_at = min_u64(run->stop_at, run->start + run->counting->timeout_ms * NS_PER_MS);
+    if (run->stat_run->timeout_ms)
+        run->stop_at = min_u64(run->stop_at, run->start + run->stat_run->timeout_ms * NS_PER_MS);
     return NULL;
 }
 
 // The kernel starts a command's own events when it calls exec.
 static struct error *start(struct run *run) {
-    const struct counting *counting = run->counting;
-    VEC_EACH (spec, &counting->events->specs)
-        if (!counting->delay_ms && !(*spec)->event.attr.enable_on_exec)
+    const struct stat_run *stat_run = run->stat_run;
+    VEC_EACH (spec, &stat_run->events->specs)
+        if (!stat_run->delay_ms && !(*spec)->event.attr.enable_on_exec)
             TRY(counters_enable_event(run->counters, (*spec)->event.index, true));
-    if (counting->delay_ms > 0) {
+    if (stat_run->delay_ms > 0) {
         run->start = run->interval_start = now();
-        run->enable_at = run->start + (uint64_t)counting->delay_ms * NS_PER_MS;
+        run->enable_at = run->start + (uint64_t)stat_run->delay_ms * NS_PER_MS;
     } else {
         TRY(mark_start(run));
     }
@@ -113,37 +113,37 @@ static struct error *end_delay(struct run *run) {
 }
 
 static struct error *end_interval(struct run *run, uint64_t time) {
-    const struct counting *counting = run->counting;
+    const struct stat_run *stat_run = run->stat_run;
     AUTO_VEC reading_vec before = run->interval_readings;
     run->interval_readings = (reading_vec){0};
-    TRY(counts_read(run->counters, &run->interval_readings));
-    AUTO_COUNTS struct counts counts;
-    counts_init(&counts, counting->places, counting->target, run->unscaled);
-    counts_add_run(&counts, run->counters, &before, &run->interval_readings,
+    TRY(totals_read(run->counters, &run->interval_readings));
+    AUTO_TOTALS struct totals totals;
+    totals_init(&totals, stat_run->aggregation, stat_run->target, run->unscaled);
+    totals_add_run(&totals, run->counters, &before, &run->interval_readings,
                    (struct run_times){.elapsed_ns = time - run->interval_start});
     run->interval_start = time;
     run->intervals++;
-    return counting->show_interval(counting->context, &counts, time - run->start);
+    return stat_run->show_interval(stat_run->context, &totals, time - run->start);
 }
 
 // Intervals keep to multiples of their length, however late one of them was.
 static uint64_t next_interval(const struct run *run) {
-    uint64_t length = run->counting->interval_ms * NS_PER_MS;
+    uint64_t length = run->stat_run->interval_ms * NS_PER_MS;
     if (!length || run->enable_at != NEVER)
         return NEVER;
     return run->start + round_up(run->interval_start - run->start + 1, length);
 }
 
 static bool had_all_intervals(const struct run *run) {
-    return run->intervals && run->intervals == run->counting->interval_count;
+    return run->intervals && run->intervals == run->stat_run->interval_count;
 }
 
 static void sleep_until(const struct run *run, uint64_t deadline) {
-    const struct control *control = run->counting->control;
+    const struct control *control = run->stat_run->control;
     struct pollfd inputs[] = {{.fd = run->signals, .events = POLLIN},
                               {.fd = control ? control_fd(control) : -1, .events = POLLIN}};
     uint64_t span = deadline - min_u64(now(), deadline);
-    if (!run->workload.pid && run->counting->target->ids.count)
+    if (!run->workload.pid && run->stat_run->target->ids.count)
         span = min_u64(span, LOOK_AGAIN_NS);
     struct timespec timeout = {(time_t)min_u64(span / NS_PER_SECOND, INT32_MAX),
                                (long)(span % NS_PER_SECOND)};
@@ -154,11 +154,11 @@ static struct error *wait_for_end(struct run *run) {
     while (!had_all_intervals(run)) {
         sleep_until(run, min_u64(min_u64(run->enable_at, run->stop_at), next_interval(run)));
         take_signals(run);
-        if (run->counting->control)
+        if (run->stat_run->control)
             TRY(obey_control(run));
         uint64_t time = now();
         if (run->workload.pid ? workload_has_ended(&run->workload)
-                              : target_has_ended(run->counting->target))
+                              : target_has_ended(run->stat_run->target))
             break;
         if (time >= run->stop_at)
             break;
@@ -174,42 +174,42 @@ static uint64_t ns_of(struct timeval time) {
     return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
 }
 
-static struct error *finish(struct run *run, struct counts *total) {
-    struct counting *counting = run->counting;
+static struct error *finish(struct run *run, struct totals *total) {
+    struct stat_run *stat_run = run->stat_run;
     const struct workload *workload = &run->workload;
     TRY(counters_enable(run->counters, false));
     uint64_t end = now();
-    if (counting->interval_ms && !had_all_intervals(run))
+    if (stat_run->interval_ms && !had_all_intervals(run))
         TRY(end_interval(run, end));
     AUTO_VEC reading_vec readings = {0};
-    TRY(counts_read(run->counters, &readings));
+    TRY(totals_read(run->counters, &readings));
     struct run_times times = {.elapsed_ns = end - run->start,
                               .user_ns = ns_of(workload->usage.ru_utime),
                               .system_ns = ns_of(workload->usage.ru_stime),
                               .has_usage =
-                                  workload->ended && counting->target->kind == TARGET_COMMAND};
-    counts_add_run(total, run->counters, &run->first_readings, &readings, times);
-    counting->exit_status = workload_exit_status(workload);
-    bool killed = workload->ended && WIFSIGNALED(workload->wait_status) && !counting->interrupted;
-    counting->fatal_signal = killed ? WTERMSIG(workload->wait_status) : 0;
+                                  workload->ended && stat_run->target->kind == TARGET_COMMAND};
+    totals_add_run(total, run->counters, &run->first_readings, &readings, times);
+    stat_run->exit_status = workload_exit_status(workload);
+    bool killed = workload->ended && WIFSIGNALED(workload->wait_status) && !stat_run->interrupted;
+    stat_run->fatal_signal = killed ? WTERMSIG(workload->wait_status) : 0;
     return NULL;
 }
 
-struct error *counting_run(struct counting *counting, struct counts *total) {
+struct error *stat_run_perform(struct stat_run *stat_run, struct totals *total) {
     CLEANUP(run_deinit)
-    struct run run = {.counting = counting,
+    struct run run = {.stat_run = stat_run,
                       .unscaled = total->unscaled,
                       .signals = -1,
                       .enable_at = NEVER,
                       .stop_at = NEVER};
     TRY(watch_signals(&run.signals));
-    if (counting->command) {
-        TRY(workload_prepare(&run.workload, counting->command, WORKLOAD_OUTPUT_SHARED));
-        target_set_command(counting->target, run.workload.pid);
+    if (stat_run->command) {
+        TRY(workload_prepare(&run.workload, stat_run->command, WORKLOAD_OUTPUT_SHARED));
+        target_set_command(stat_run->target, run.workload.pid);
     }
-    TRY(counters_open(counting->events, counting->target, counting->opening, counting->notes,
+    TRY(counters_open(stat_run->events, stat_run->target, stat_run->opening, stat_run->notes,
                       &run.counters));
-    places_learn(counting->places, counting->target, run.counters);
+    aggregation_learn(stat_run->aggregation, stat_run->target, run.counters);
     TRY(start(&run));
     TRY(wait_for_end(&run));
     return finish(&run, total);

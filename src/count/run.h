@@ -8,17 +8,17 @@ enum {
     DELAY_UNTIL_TOLD = -1
 };
 
-struct counting {
-    struct event_list *events; // after counts_configure
+struct stat_run {
+    struct event_list *events; // after totals_configure
     struct target *target;
-    struct places *places;
+    struct aggregation *aggregation;
     struct notes *notes;
     struct counters_options opening;
     char *const *command;    // or NULL
     struct control *control; // or NULL
     int64_t delay_ms;
     uint64_t timeout_ms, interval_ms, interval_count; // 0 for none
-    struct error *(*show_interval)(void *context, const struct counts *counts, uint64_t at_ns);
+    struct error *(*show_interval)(void *context, const struct totals *totals, uint64_t at_ns);
     void *context;
 
     // What came of the last run.
@@ -29,4 +29,4 @@ struct counting {
 
 // Adds the run to `total`. It leaves SIGINT, SIGTERM and SIGCHLD blocked, so that one that comes
 // between two runs is seen by the next.
-MUST_USE struct error *counting_run(struct counting *counting, struct counts *total);
+MUST_USE struct error *stat_run_perform(struct stat_run *stat_run, struct totals *total);

@@ -17,17 +17,17 @@ double count_share(const struct count *count) {
     return count->possible_ns ? (double)count->running_ns / (double)count->possible_ns : 1;
 }
 
-void counts_init(struct counts *counts, const struct places *places, const struct target *target,
-                 bool unscaled) {
-    *counts = (struct counts){.places = places,
+void totals_init(struct totals *totals, const struct aggregation *aggregation,
+                 const struct target *target, bool unscaled) {
+    *totals = (struct totals){.aggregation = aggregation,
                               .target = target,
                               .unscaled = unscaled,
                               .rows = MAP_OF(struct count, key)};
 }
 
-void counts_deinit(struct counts *counts) {
-    map_deinit(&counts->rows);
-    vec_free(&counts->elapsed_ns);
+void totals_deinit(struct totals *totals) {
+    map_deinit(&totals->rows);
+    vec_free(&totals->elapsed_ns);
 }
 
 // A task's event is enabled wherever the task runs, also on CPUs where it is not meant to count.
@@ -44,7 +44,7 @@ static bool takes_turns(const struct event_list *list, const struct event_spec *
     return false;
 }
 
-void counts_configure(struct event_list *list, const struct target *target, bool inherit,
+void totals_configure(struct event_list *list, const struct target *target, bool inherit,
                       bool enable_on_exec) {
     bool needs_yardstick = false;
     VEC_EACH (spec, &list->specs)
@@ -67,7 +67,7 @@ void counts_configure(struct event_list *list, const struct target *target, bool
     }
 }
 
-struct error *counts_read(const struct counters *counters, reading_vec *readings) {
+struct error *totals_read(const struct counters *counters, reading_vec *readings) {
     vec_resize(readings, counters->all.count);
     for (size_t i = 0; i < counters->all.count; i++)
         TRY(counter_read(counters, &counters->all.items[i], &readings->items[i]));
@@ -145,12 +145,12 @@ static void add_counter(struct sum *sum, struct reading reading, uint64_t possib
             (double)reading.value * (unscaled ? 1 : (double)possible / (double)reading.running);
 }
 
-static struct count *row_of(struct counts *counts, const struct event_list *list,
+static struct count *row_of(struct totals *totals, const struct event_list *list,
                             struct count_key key) {
-    struct count *row = map_upsert(&counts->rows, &key, NULL);
+    struct count *row = map_upsert(&totals->rows, &key, NULL);
     row->spec = list->specs.items[key.event];
     const struct event_spec *leader = list->specs.items[row->spec->event.group_leader];
-    row->cgroup = leader->uncore ? NULL : target_cgroup_name(counts->target, leader->position);
+    row->cgroup = leader->uncore ? NULL : target_cgroup_name(totals->target, leader->position);
     return row;
 }
 
@@ -183,38 +183,38 @@ static void add_clock(struct count *row, struct run_times times) {
 }
 
 // The events that have no counter still get their rows.
-static void add_unopened(struct counts *counts, const struct event_list *list,
+static void add_unopened(struct totals *totals, const struct event_list *list,
                          struct run_times times) {
     VEC_EACH (each, &list->specs) {
         const struct event_spec *spec = *each;
         struct count_key key = {.event = spec->event.index};
         if (spec->clock)
-            add_clock(row_of(counts, list, key), times);
+            add_clock(row_of(totals, list, key), times);
         else if (!spec->event.ids.count && !spec->yardstick)
-            for (; key.place < counts->places->names.strings.count; key.place++)
-                row_of(counts, list, key)->state =
+            for (; key.aggregate < totals->aggregation->names.strings.count; key.aggregate++)
+                row_of(totals, list, key)->state =
                     spec->unsupported ? COUNT_NOT_SUPPORTED : COUNT_NOT_COUNTED;
     }
 }
 
-void counts_add_run(struct counts *counts, const struct counters *counters,
+void totals_add_run(struct totals *totals, const struct counters *counters,
                     const reading_vec *before, const reading_vec *after, struct run_times times) {
-    struct run run = {counts->target, counters, before, after, times.elapsed_ns};
+    struct run run = {totals->target, counters, before, after, times.elapsed_ns};
     CLEANUP(map_deinit) struct map sums = MAP_OF(struct sum, key);
     for (size_t i = 0; i < counters->all.count; i++) {
         const struct counter *counter = &counters->all.items[i];
         if (counters->list->specs.items[counter->event]->yardstick)
             continue;
-        struct count_key key = {counter->event, places_find(counts->places, counter)};
+        struct count_key key = {counter->event, aggregation_find(totals->aggregation, counter)};
         struct reading reading = progress(&run, i);
         add_counter(map_upsert(&sums, &key, NULL), reading, time_possible(&run, i, reading),
-                    counts->unscaled);
+                    totals->unscaled);
     }
     MAP_EACH (struct sum, sum, &sums)
-        add_sum(row_of(counts, counters->list, sum->key), sum, counts->unscaled);
-    add_unopened(counts, counters->list, times);
-    vec_push(&counts->elapsed_ns, times.elapsed_ns);
-    average_add(&counts->elapsed, (double)times.elapsed_ns);
-    counts->last = times;
-    counts->events = counters->list->specs.count;
+        add_sum(row_of(totals, counters->list, sum->key), sum, totals->unscaled);
+    add_unopened(totals, counters->list, times);
+    vec_push(&totals->elapsed_ns, times.elapsed_ns);
+    average_add(&totals->elapsed, (double)times.elapsed_ns);
+    totals->last = times;
+    totals->events = counters->list->specs.count;
 }

@@ -1,4 +1,4 @@
-// What stat shows: readings added up by place, scaled for multiplexing and averaged over runs.
+// What stat shows: readings added up by aggregate, scaled for multiplexing and averaged over runs.
 #pragma once
 
 #include "count/aggregation.h"
@@ -21,7 +21,7 @@ enum count_state {
 
 struct count {
     struct count_key {
-        uint32_t event, place;
+        uint32_t event, aggregate;
     } key;
     const struct event_spec *spec;
     const char *cgroup; // or NULL
@@ -37,8 +37,8 @@ struct run_times {
     bool has_usage; // a command ended, which tells the last two
 };
 
-struct counts {
-    const struct places *places;
+struct totals {
+    const struct aggregation *aggregation;
     const struct target *target;
     bool unscaled;
     struct map rows; // of struct count
@@ -48,22 +48,22 @@ struct counts {
     struct run_times last;
 };
 
-#define AUTO_COUNTS CLEANUP(counts_deinit)
+#define AUTO_TOTALS CLEANUP(totals_deinit)
 
-void counts_init(struct counts *counts, const struct places *places, const struct target *target,
-                 bool unscaled);
-void counts_deinit(struct counts *counts);
+void totals_init(struct totals *totals, const struct aggregation *aggregation,
+                 const struct target *target, bool unscaled);
+void totals_deinit(struct totals *totals);
 
 // Sets up the events to be counted, and may add a `yardstick` to them.
-void counts_configure(struct event_list *list, const struct target *target, bool inherit,
+void totals_configure(struct event_list *list, const struct target *target, bool inherit,
                       bool enable_on_exec);
 
 // One for each counter.
 typedef VEC(struct reading) reading_vec;
 
-MUST_USE struct error *counts_read(const struct counters *counters, reading_vec *readings);
+MUST_USE struct error *totals_read(const struct counters *counters, reading_vec *readings);
 // Adds what happened between two readings as one run. An empty `before` is the start.
-void counts_add_run(struct counts *counts, const struct counters *counters,
+void totals_add_run(struct totals *totals, const struct counters *counters,
                     const reading_vec *before, const reading_vec *after, struct run_times times);
 
 // From 0 to 1; below 1 the value is an estimate.

@@ -128,14 +128,14 @@ static struct error *add_recording(struct packing *packing, const char *path) {
     return error;
 }
 
-struct error *archive_write(struct session *session, struct input *input, const char *output,
+struct error *archive_write(struct workspace *workspace, struct input *input, const char *output,
                             bool all, struct archive_summary *summary) {
     struct stat status;
     if (all && (str_equal(input->path, "-") || stat(input->path, &status) < 0 ||
                 !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))))
         return error_new("--all reads the recording twice; save it to a file first");
     AUTO_VEC module_vec hit = {0};
-    TRY(recording_hit_modules(session, input, &hit));
+    TRY(recording_hit_modules(workspace, input, &hit));
 
     AUTO_STAGED_FILE struct staged_file file = {0};
     bool to_file = !str_equal(output, "-");

@@ -11,6 +11,6 @@ struct archive_summary {
 
 // With `all` it holds the recording, and the files without a build id too. The output appears whole
 // or not at all; "-" is standard output.
-MUST_USE struct error *archive_write(struct session *session, struct input *input,
+MUST_USE struct error *archive_write(struct workspace *workspace, struct input *input,
                                      const char *output, bool all, struct archive_summary *summary);
 void archive_summary_deinit(struct archive_summary *summary);

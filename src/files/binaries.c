@@ -2,11 +2,11 @@
 
 #include "base/containers/map.h"
 
-static struct error *read_modules(struct session *session, struct input *input, module_vec *mapped,
-                                  module_vec *hit) {
+static struct error *read_modules(struct workspace *workspace, struct input *input,
+                                  module_vec *mapped, module_vec *hit) {
     struct stream_options options = {.stacks = hit ? STACKS_FULL : STACKS_NONE,
                                      .archive = input->archive};
-    AUTO(stream) *stream = stream_create(session, input->reader, &options);
+    AUTO(stream) *stream = stream_create(workspace, input->reader, &options);
     while (stream_next(stream))
         continue;
     TRY(stream_finish(stream));
@@ -18,8 +18,9 @@ static struct error *read_modules(struct session *session, struct input *input, 
     return NULL;
 }
 
-struct error *recording_hit_modules(struct session *session, struct input *input, module_vec *hit) {
-    return read_modules(session, input, NULL, hit);
+struct error *recording_hit_modules(struct workspace *workspace, struct input *input,
+                                    module_vec *hit) {
+    return read_modules(workspace, input, NULL, hit);
 }
 
 // Numbers stand for paths, so that a pair is a key.
@@ -85,11 +86,11 @@ static const char *path_of_entry(const struct build_id_entry *entry, const struc
                : entry->path;
 }
 
-struct error *recording_binaries(struct session *session, struct input *input, bool only_hit,
+struct error *recording_binaries(struct workspace *workspace, struct input *input, bool only_hit,
                                  listed_binary_vec *binaries) {
     AUTO_VEC module_vec mapped = {0};
     AUTO_VEC module_vec hit = {0};
-    TRY(read_modules(session, input, &mapped, only_hit ? &hit : NULL));
+    TRY(read_modules(workspace, input, &mapped, only_hit ? &hit : NULL));
 
     CLEANUP(catalogue_deinit) struct catalogue catalogue = {.pairs = MAP_OF(struct pair, key)};
     const struct module *kernel = NULL;

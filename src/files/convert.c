@@ -12,7 +12,7 @@ enum {
 };
 
 struct copy {
-    struct session *session;
+    struct workspace *workspace;
     struct input *input;
     struct rewrite *rewrite;
     struct writer *writer;
@@ -57,7 +57,7 @@ static struct error *copy_records(struct copy *copy, bool repair) {
         after_record(copy, &record);
     }
     if (dropped)
-        notes_add(copy->session->notes, "left out %" PRIu64 " records that perf could refuse",
+        notes_add(copy->workspace->notes, "left out %" PRIu64 " records that perf could refuse",
                   dropped);
     return reader_take_error(reader);
 }
@@ -65,7 +65,7 @@ static struct error *copy_records(struct copy *copy, bool repair) {
 static struct error *copy_unwound(struct copy *copy) {
     struct stream_options how = {
         .stacks = STACKS_FULL, .verbatim = true, .archive = copy->input->archive};
-    AUTO(stream) *stream = stream_create(copy->session, copy->input->reader, &how);
+    AUTO(stream) *stream = stream_create(copy->workspace, copy->input->reader, &how);
     for (const struct stream_item *item;
          !writer_failed(copy->writer) && (item = stream_next(stream));) {
         rewrite_item(copy->rewrite, item, copy->writer);
@@ -76,7 +76,7 @@ static struct error *copy_unwound(struct copy *copy) {
     for (size_t end = 0; end < STACK_END_COUNT; end++)
         unfinished += end == STACK_COMPLETE ? 0 : ends[end];
     if (unfinished)
-        notes_add(copy->session->notes,
+        notes_add(copy->workspace->notes,
                   "%" PRIu64 " stacks could not be finished, and the copy cannot be unwound again; "
                   "'assay report' says why",
                   unfinished);
@@ -101,17 +101,17 @@ static bool copies_stacks(const struct header *header) {
     return false;
 }
 
-struct error *convert_recording(struct session *session, struct input *input,
+struct error *convert_recording(struct workspace *workspace, struct input *input,
                                 const struct convert_options *options,
                                 struct convert_outcome *outcome) {
     const struct header *header = reader_header(input->reader);
     if (!header->events.count)
         return error_new("%s describes no event, so there is nothing to keep", input->name);
     if (options->unwind && !copies_stacks(header))
-        notes_add(session->notes, "%s has no copied stacks to unwind", input->name);
+        notes_add(workspace->notes, "%s has no copied stacks to unwind", input->name);
     AUTO(rewrite) *rewrite = rewrite_create(header, options->unwind);
     if (options->repair)
-        disguise_tracepoints(rewrite_header(rewrite), session->notes);
+        disguise_tracepoints(rewrite_header(rewrite), workspace->notes);
 
     AUTO_STAGED_FILE struct staged_file file = {0};
     AUTO(writer) *writer = NULL;
@@ -122,7 +122,7 @@ struct error *convert_recording(struct session *session, struct input *input,
         TRY(writer_open_fd(file.out.fd, options->path, options->writer, rewrite_header(rewrite),
                            &writer));
     }
-    struct copy copy = {.session = session,
+    struct copy copy = {.workspace = workspace,
                         .input = input,
                         .rewrite = rewrite,
                         .writer = writer,

@@ -16,6 +16,6 @@ struct convert_outcome {
     uint64_t samples, bytes;
 };
 
-MUST_USE struct error *convert_recording(struct session *session, struct input *input,
+MUST_USE struct error *convert_recording(struct workspace *workspace, struct input *input,
                                          const struct convert_options *options,
                                          struct convert_outcome *outcome);

@@ -39,10 +39,10 @@ static void add_event(struct statistics *statistics, const struct header *header
     vec_push(&statistics->events, figures);
 }
 
-struct error *statistics_gather(struct session *session, struct input *input,
+struct error *statistics_gather(struct workspace *workspace, struct input *input,
                                 struct statistics *statistics) {
     AUTO(stream) *stream =
-        stream_create(session, input->reader, &(struct stream_options){.stacks = STACKS_NONE});
+        stream_create(workspace, input->reader, &(struct stream_options){.stacks = STACKS_NONE});
     while (stream_next(stream))
         continue;
     TRY(stream_finish(stream));

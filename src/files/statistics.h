@@ -25,6 +25,6 @@ struct statistics {
 #define AUTO_STATISTICS CLEANUP(statistics_deinit)
 
 // Reads the input to its end.
-MUST_USE struct error *statistics_gather(struct session *session, struct input *input,
+MUST_USE struct error *statistics_gather(struct workspace *workspace, struct input *input,
                                          struct statistics *statistics);
 void statistics_deinit(struct statistics *statistics);

@@ -23,7 +23,7 @@ struct assay_recording {
     struct error *error;
     struct notes *notes;
     struct input *input;
-    struct session *session;
+    struct workspace *workspace;
     struct stream *stream;
     struct names *names;
     bool has_more;
@@ -61,13 +61,13 @@ static struct error *start(struct assay_recording *recording, const char *path,
                                    .no_demangle = options.flags & ASSAY_NO_DEMANGLE,
                                    .force = options.flags & ASSAY_FORCE};
     TRY(input_open(path, search.force, recording->notes, &recording->input));
-    struct session *session = session_create(&search, options.jobs, recording->notes);
-    recording->session = session;
+    struct workspace *workspace = workspace_create(&search, options.jobs, recording->notes);
+    recording->workspace = workspace;
     struct stream_options wanted = {.addresses = true, .archive = recording->input->archive};
-    recording->stream = stream_create(session, recording->input->reader, &wanted);
+    recording->stream = stream_create(workspace, recording->input->reader, &wanted);
     unsigned detail = (options.flags & ASSAY_INLINE_FRAMES ? NAME_INLINES : 0U) |
                       (options.flags & ASSAY_SOURCE_LINES ? NAME_LINES : 0U);
-    recording->names = names_create(session->stacks, detail, session->workers);
+    recording->names = names_create(workspace->stacks, detail, workspace->workers);
     return NULL;
 }
 
@@ -86,7 +86,7 @@ void assay_close(struct assay_recording *recording) {
     vec_free(&recording->frames);
     stream_destroy(recording->stream);
     names_destroy(recording->names);
-    session_destroy(recording->session);
+    workspace_destroy(recording->workspace);
     input_destroy(recording->input);
     notes_destroy(recording->notes);
     error_free(recording->error);

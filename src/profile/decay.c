@@ -26,7 +26,7 @@ static bool has_weight(const struct profile *profile, const struct entry *entry)
 }
 
 static size_t size_of(const struct profile *profile) {
-    const struct stacks *stacks = profile->session->stacks;
+    const struct stacks *stacks = profile->workspace->stacks;
     return (size_t)stacks_count(stacks) + stacks_location_count(stacks) +
            profile->builder->details.count;
 }
@@ -38,9 +38,9 @@ static uint32_t move_location(const struct stacks *from, struct stacks *to, uint
 // Moves what the entries still use to new tables, and drops the old ones with all their names.
 static void compact(struct profile *profile) {
     struct profile_builder *builder = profile->builder;
-    AUTO(stacks) *old = profile->session->stacks;
-    struct stacks *stacks = profile->session->stacks = stacks_create();
-    profile->session->stacks_generation++;
+    AUTO(stacks) *old = profile->workspace->stacks;
+    struct stacks *stacks = profile->workspace->stacks = stacks_create();
+    profile->workspace->stacks_generation++;
     CLEANUP(map_deinit) struct map old_details = builder->details;
     builder->details = MAP_OF(struct stored_detail, detail);
 
@@ -62,7 +62,7 @@ static void compact(struct profile *profile) {
         entry->key.detail = profile_intern_detail(builder, &detail);
     }
     names_destroy(profile->names);
-    profile->names = names_create(stacks, profile->options.detail, profile->session->workers);
+    profile->names = names_create(stacks, profile->options.detail, profile->workspace->workers);
     path_table_deinit(&builder->paths);
     builder->paths = (struct path_table){0};
     profile->paths.count = builder->named_entries = 0;
@@ -93,7 +93,7 @@ void profile_decay(struct profile *profile, double keep) {
 }
 
 static void release_modules(struct profile *profile) {
-    const struct stacks *stacks = profile->session->stacks;
+    const struct stacks *stacks = profile->workspace->stacks;
     CLEANUP(map_deinit) struct map used = MODULE_SET;
     VEC_EACH (entry, &profile->entries) {
         const struct stack *stack = entry->key.stack;
@@ -111,7 +111,7 @@ static void release_modules(struct profile *profile) {
 // Waiting for growth by a share of the size keeps the cost for each sample constant.
 void profile_compact(struct profile *profile) {
     struct profile_builder *builder = profile->builder;
-    const struct modules *modules = profile->session->modules;
+    const struct modules *modules = profile->workspace->modules;
     if (size_of(profile) <= 2 * max_u64(builder->size_when_compacted, SMALLEST_WORTH_COMPACTING) &&
         modules_count(modules) <= builder->modules_when_compacted * 5 / 4 + FEWEST_NEW_MODULES)
         return;

@@ -75,14 +75,14 @@ void entry_table_init(struct entry_table *table, struct profile *profile) {
 }
 
 void entry_table_deinit(struct entry_table *table) {
-    workers_wait(table->profile->session->workers, &table->task);
+    workers_wait(table->profile->workspace->workers, &table->task);
     free(table->filling);
     free(table->applying);
     hash_index_deinit(&table->index);
 }
 
 static void swap_blocks(struct entry_table *table) {
-    workers_wait(table->profile->session->workers, &table->task);
+    workers_wait(table->profile->workspace->workers, &table->task);
     struct addition *spare = table->applying;
     table->applying = table->filling;
     table->to_apply = table->filled;
@@ -98,11 +98,11 @@ void entry_table_settle(struct entry_table *table) {
 void entry_table_hand_over(struct entry_table *table) {
     const struct profile *profile = table->profile;
     // The reading thread adds to the details of branches, which want_names looks at.
-    if (profile->session->live || (profile->options.dimensions & BY_BRANCH)) {
+    if (profile->workspace->live || (profile->options.dimensions & BY_BRANCH)) {
         entry_table_settle(table);
     } else {
         swap_blocks(table);
-        workers_start(profile->session->workers, &table->task);
+        workers_start(profile->workspace->workers, &table->task);
     }
 }
 

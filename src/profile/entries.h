@@ -38,7 +38,7 @@ static inline struct addition *entry_table_next(struct entry_table *table) {
 // For entry_table_commit.
 void entry_table_hand_over(struct entry_table *table);
 
-// Unless the session is live, the profile's entries, moments and names may be in a worker's hands
+// Unless the workspace is live, the profile's entries, moments and names may be in a worker's hands
 // from here until entry_table_settle.
 static inline void entry_table_commit(struct entry_table *table) {
     if (++table->filled == ADDITIONS_PER_BLOCK)

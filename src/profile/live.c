@@ -39,7 +39,7 @@ void live_deinit(struct live *live) {
 }
 
 static bool is_hidden(const struct live *live, const struct stream_item *sample) {
-    const struct stacks *stacks = live->profile->session->stacks;
+    const struct stacks *stacks = live->profile->workspace->stacks;
     uint32_t mode = stacks_location(stacks, sample->stack->locations[0])->cpumode;
     return (live->hide_kernel && mode == PERF_RECORD_MISC_KERNEL) ||
            (live->hide_user && mode == PERF_RECORD_MISC_USER);

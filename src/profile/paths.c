@@ -70,7 +70,7 @@ static void intern_slice(struct path_table *table, struct profile *profile,
 
 // Workers spell a few slices ahead. Paths are numbered here, in the order of the entries.
 void paths_assign(struct path_table *table, struct profile *profile, size_t first) {
-    struct workers *workers = profile->session->workers;
+    struct workers *workers = profile->workspace->workers;
     size_t count = (profile->entries.count - first + SLICE_ENTRIES - 1) / SLICE_ENTRIES;
     size_t ring_size = min_u64(count, SLICES_AHEAD), started = 0;
     AUTO_FREE struct slice *ring = NEW_ARRAY(struct slice, ring_size);

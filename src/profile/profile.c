@@ -4,14 +4,14 @@ enum {
     ITEMS_PER_PROGRESS = 1 << 11
 };
 
-struct error *profile_create(struct session *session, const struct profile_options *options,
+struct error *profile_create(struct workspace *workspace, const struct profile_options *options,
                              struct profile **profile) {
     struct filter *filter;
     TRY(filter_create(&options->filter, &filter));
     struct profile *made = *profile = NEW(struct profile);
-    made->session = session;
+    made->workspace = workspace;
     made->options = *options;
-    made->names = names_create(session->stacks, options->detail, session->workers);
+    made->names = names_create(workspace->stacks, options->detail, workspace->workers);
     made->builder = NEW(struct profile_builder);
     made->builder->filter = filter;
     const struct filter_options *by = &options->filter;
@@ -67,7 +67,7 @@ static void add_branches(struct profile *profile, const struct stream_item *item
     for (uint64_t i = 0; i < sample->branch_count; i++) {
         struct branch branch = sample_branch(sample, i);
         each.key.stack =
-            stacks_alone(profile->session->stacks, stream_locate(stream, item, branch.from));
+            stacks_alone(profile->workspace->stacks, stream_locate(stream, item, branch.from));
         detail.branch_target = stream_locate(stream, item, branch.to);
         detail.mispredicted = branch.mispredicted ? 'Y' : branch.predicted ? 'N' : 0;
         each.key.detail = profile_intern_detail(profile->builder, &detail);
@@ -149,7 +149,7 @@ struct stream *profile_begin_live(struct profile *profile, struct input *input) 
     // An entry needs at least its sampled address.
     bool whole = options->stacks == STACKS_FULL && !(options->dimensions & BY_BRANCH);
     builder->stream = stream_create(
-        profile->session, input->reader,
+        profile->workspace, input->reader,
         &(struct stream_options){.stacks = whole ? STACKS_FULL : STACKS_LEAF,
                                  .most_frames = options->most_frames,
                                  .prepare_names = true,

@@ -89,7 +89,7 @@ struct profile_event {
 };
 
 struct profile {
-    struct session *session;
+    struct workspace *workspace;
     struct profile_options options;
     struct names *names;
     VEC(struct recording) recordings;
@@ -100,7 +100,7 @@ struct profile {
     struct profile_builder *builder;
 };
 
-MUST_USE struct error *profile_create(struct session *session,
+MUST_USE struct error *profile_create(struct workspace *workspace,
                                       const struct profile_options *options,
                                       struct profile **profile);
 void profile_destroy(struct profile *profile);

@@ -181,21 +181,21 @@ static struct error *write_opening(struct capture *capture) {
     AUTO(writer) *writer = NULL;
     TRY(writer_open_memory(&capture->opening, (struct writer_options){0}, header, &writer));
     AUTO_OUTPUT struct output records = {0};
-    struct existing existing = {.kernel = capture->target.kernel,
-                                .attr = &first_event(capture)->attr,
-                                .build_ids = !capture->options->sampling.no_build_ids,
-                                .notes = capture->notes,
-                                .out = &records};
+    struct proc_snapshot snapshot = {.kernel = capture->target.kernel,
+                                     .attr = &first_event(capture)->attr,
+                                     .build_ids = !capture->options->sampling.no_build_ids,
+                                     .notes = capture->notes,
+                                     .out = &records};
     if (samples_kernel(header))
-        existing_kernel(&existing);
+        proc_snapshot_kernel(&snapshot);
     if (capture->target.kind == TARGET_COMMAND) {
         // Sampling starts a moment before exec gives the task its name.
         AUTO_FREE char *name = str_copy_n(path_base(capture->options->command[0]), COMM_LENGTH);
         pid_t pid = capture->workload.pid;
-        encode_comm(&records, &(struct stamp){.attr = existing.attr},
+        encode_comm(&records, &(struct stamp){.attr = snapshot.attr},
                     &(struct comm_record){.pid = pid, .tid = pid, .name = name});
     } else {
-        existing_tasks(&existing, &capture->target);
+        proc_snapshot_tasks(&snapshot, &capture->target);
     }
     if (records.size)
         writer_add(writer, records.data, records.size);

@@ -5,7 +5,7 @@
 #include "record/capture.h"
 
 // Times are nanoseconds from the start.
-struct conductor_options {
+struct controller_options {
     const char *control; // as for control_open, or NULL
     u64_vec toggles;     // in order: sampling is enabled at the first, disabled at the next, ...
     uint64_t duration;   // or 0
@@ -14,21 +14,21 @@ struct conductor_options {
     void (*tell)(const char *text);
 };
 
-struct conductor;
+struct controller;
 
 // The options must outlive it.
-MUST_USE struct error *conductor_create(const struct conductor_options *options,
-                                        struct conductor **conductor);
+MUST_USE struct error *controller_create(const struct controller_options *options,
+                                         struct controller **controller);
 // Destroy it before the capture.
-void conductor_destroy(struct conductor *conductor);
-DEFINE_AUTO(conductor);
+void controller_destroy(struct controller *controller);
+DEFINE_AUTO(controller);
 
-// From now on SIGINT, SIGTERM, SIGHUP and perhaps SIGUSR2 are kept for the conductor. The caller
+// From now on SIGINT, SIGTERM, SIGHUP and perhaps SIGUSR2 are kept for the controller. The caller
 // must be the only thread.
-MUST_USE struct error *conductor_take_signals(struct conductor *conductor);
-MUST_USE struct error *conductor_start(struct conductor *conductor, struct capture *capture);
+MUST_USE struct error *controller_take_signals(struct controller *controller);
+MUST_USE struct error *controller_start(struct controller *controller, struct capture *capture);
 
 // When SIGUSR2 came, by CLOCK_MONOTONIC; 0 if none has since the last call.
-uint64_t conductor_take_cut(struct conductor *conductor);
+uint64_t controller_take_cut(struct controller *controller);
 // The signal that stopped the capture, or 0.
-int conductor_stop_signal(const struct conductor *conductor);
+int controller_stop_signal(const struct controller *controller);

@@ -19,53 +19,53 @@ static bool is_written_in_place(const char *path, const struct stat *status) {
                                          (str_starts(path, "/dev/") || str_starts(path, "/proc/")));
 }
 
-static int open_path(struct destination *destination) {
-    const char *path = destination->path;
+static int open_path(struct output_file *file) {
+    const char *path = file->path;
     struct stat status;
-    destination->in_place =
+    file->in_place =
         str_equal(path, "-") || (stat(path, &status) == 0 && is_written_in_place(path, &status));
     if (str_equal(path, "-"))
         return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    if (destination->in_place)
+    if (file->in_place)
         return open(path, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC);
     AUTO_FREE char *pattern = str_format("%.*s.assay-XXXXXX", (int)(path_base(path) - path), path);
     int fd = mkostemp(pattern, O_CLOEXEC);
     if (fd >= 0)
-        destination->temporary_path = TAKE(pattern);
+        file->temporary_path = TAKE(pattern);
     return fd;
 }
 
-struct error *destination_open(struct destination *destination, const char *path) {
-    destination->path = path;
+struct error *output_file_open(struct output_file *file, const char *path) {
+    file->path = path;
     if (!*path)
         return error_new("-o needs the name of a file");
-    destination->fd = open_path(destination);
-    destination->is_open = destination->fd >= 0;
-    if (!destination->is_open)
+    file->fd = open_path(file);
+    file->is_open = file->fd >= 0;
+    if (!file->is_open)
         return error_system(errno, "cannot write to %s", path);
-    if (isatty(destination->fd))
+    if (isatty(file->fd))
         return error_new("a recording is not text; send it to a file or a pipe, not a terminal");
     return NULL;
 }
 
-struct error *destination_claim(struct destination *destination) {
-    const char *path = destination->path;
-    if (destination->in_place)
+struct error *output_file_claim(struct output_file *file) {
+    const char *path = file->path;
+    if (file->in_place)
         return NULL;
     AUTO_FREE char *old = str_format("%s.old", path);
     struct stat status;
     if (stat(path, &status) == 0 && status.st_size && rename(path, old) < 0 && errno != ENOENT)
         return error_system(errno, "cannot keep the existing %s as %s", path, old);
-    if (rename(destination->temporary_path, path) < 0)
+    if (rename(file->temporary_path, path) < 0)
         return error_system(errno, "cannot write to %s", path);
-    free(TAKE(destination->temporary_path));
+    free(TAKE(file->temporary_path));
     return NULL;
 }
 
-struct error *destination_close(struct destination *destination) {
-    bool failed = destination->is_open && close(destination->fd) < 0 && errno != EINTR;
-    destination->is_open = false;
-    return failed ? error_system(errno, "cannot write to %s", destination->path) : NULL;
+struct error *output_file_close(struct output_file *file) {
+    bool failed = file->is_open && close(file->fd) < 0 && errno != EINTR;
+    file->is_open = false;
+    return failed ? error_system(errno, "cannot write to %s", file->path) : NULL;
 }
 
 static char *stamped_path(const char *path) {
@@ -77,24 +77,24 @@ static char *stamped_path(const char *path) {
     return str_format("%s.%s%02u", path, date, (unsigned)(now % NS_PER_SECOND / NS_PER_HUNDREDTH));
 }
 
-struct error *destination_stamp(const struct destination *destination, char **stamped) {
+struct error *output_file_stamp(const struct output_file *file, char **stamped) {
     for (;;) {
-        AUTO_FREE char *path = stamped_path(destination->path);
+        AUTO_FREE char *path = stamped_path(file->path);
         // Two pieces can end within a hundredth of a second.
         if (access(path, F_OK) == 0) {
             usleep(1000);
             continue;
         }
-        if (rename(destination->path, path) < 0)
-            return error_system(errno, "cannot rename %s to %s", destination->path, path);
+        if (rename(file->path, path) < 0)
+            return error_system(errno, "cannot rename %s to %s", file->path, path);
         *stamped = TAKE(path);
         return NULL;
     }
 }
 
-void destination_deinit(struct destination *destination) {
-    error_discard(destination_close(destination));
-    if (destination->temporary_path)
-        unlink(destination->temporary_path);
-    free(TAKE(destination->temporary_path));
+void output_file_deinit(struct output_file *file) {
+    error_discard(output_file_close(file));
+    if (file->temporary_path)
+        unlink(file->temporary_path);
+    free(TAKE(file->temporary_path));
 }

@@ -5,7 +5,7 @@
 #include "base/error.h"
 
 // Start from all zeroes.
-struct destination {
+struct output_file {
     const char *path; // not owned
     char *temporary_path;
     int fd;
@@ -14,12 +14,12 @@ struct destination {
 };
 
 // "-" is standard output.
-MUST_USE struct error *destination_open(struct destination *destination, const char *path);
+MUST_USE struct error *output_file_open(struct output_file *file, const char *path);
 // Gives the file its name. What had that name becomes PATH.old.
-MUST_USE struct error *destination_claim(struct destination *destination);
+MUST_USE struct error *output_file_claim(struct output_file *file);
 // Some file systems report a failed write only now.
-MUST_USE struct error *destination_close(struct destination *destination);
+MUST_USE struct error *output_file_close(struct output_file *file);
 // Renames the claimed file to PATH.YYYYMMDDhhmmsscc, which the caller frees.
-MUST_USE struct error *destination_stamp(const struct destination *destination, char **stamped);
+MUST_USE struct error *output_file_stamp(const struct output_file *file, char **stamped);
 // Removes a file that was not claimed.
-void destination_deinit(struct destination *destination);
+void output_file_deinit(struct output_file *file);

@@ -23,19 +23,19 @@ struct known_file {
     struct build_id id;
 };
 
-static struct stamp stamp_of(const struct existing *existing, uint8_t cpumode) {
-    return (struct stamp){.attr = existing->attr, .cpumode = cpumode};
+static struct stamp stamp_of(const struct proc_snapshot *snapshot, uint8_t cpumode) {
+    return (struct stamp){.attr = snapshot->attr, .cpumode = cpumode};
 }
 
-static void add_kernel_mapping(const struct existing *existing, struct mmap_record mapping) {
-    struct stamp stamp = stamp_of(existing, PERF_RECORD_MISC_KERNEL);
+static void add_kernel_mapping(const struct proc_snapshot *snapshot, struct mmap_record mapping) {
+    struct stamp stamp = stamp_of(snapshot, PERF_RECORD_MISC_KERNEL);
     mapping.pid = -1;
     mapping.executable = true;
     mapping.prot = PROT_READ | PROT_EXEC;
-    if (existing->build_ids && mapping.build_id.size)
-        encode_mmap2(existing->out, &stamp, &mapping);
+    if (snapshot->build_ids && mapping.build_id.size)
+        encode_mmap2(snapshot->out, &stamp, &mapping);
     else
-        encode_mmap(existing->out, &stamp, &mapping);
+        encode_mmap(snapshot->out, &stamp, &mapping);
 }
 
 // The first of _text and _stext, which come early in the list. Its address is 0 if hidden.
@@ -53,15 +53,15 @@ static const char *find_kernel_start(uint64_t *address) {
     return found ? found : "_text";
 }
 
-void existing_kernel(const struct existing *existing) {
+void proc_snapshot_kernel(const struct proc_snapshot *snapshot) {
     uint64_t start;
     AUTO_FREE char *name = str_format("[kernel.kallsyms]%s", find_kernel_start(&start));
-    struct error *hidden = start ? NULL : refusal_of_kernel_symbols(existing->kernel);
+    struct error *hidden = start ? NULL : refusal_of_kernel_symbols(snapshot->kernel);
     if (hidden)
-        notes_add(existing->notes, "%s", hidden->message);
+        notes_add(snapshot->notes, "%s", hidden->message);
     error_free(hidden);
 
-    AUTO_FREE char *list = kernel_text(existing->kernel, "/proc/modules");
+    AUTO_FREE char *list = kernel_text(snapshot->kernel, "/proc/modules");
     AUTO_VEC string_vec lines = list && start ? str_split(list, "\n") : (string_vec){0};
     AUTO_VEC VEC(struct mmap_record) modules = {0};
     uint64_t length = start ? min_u64(KERNEL_SPAN, -start - 1) : 0;
@@ -77,7 +77,7 @@ void existing_kernel(const struct existing *existing) {
         if (module.start > start)
             length = min_u64(length, module.start - start);
     }
-    add_kernel_mapping(existing, (struct mmap_record){.start = start,
+    add_kernel_mapping(snapshot, (struct mmap_record){.start = start,
                                                       .length = length,
                                                       .offset = start,
                                                       .build_id = build_id_of_running_kernel(),
@@ -86,7 +86,7 @@ void existing_kernel(const struct existing *existing) {
         AUTO_FREE char *bracketed = str_format("[%s]", module->path);
         module->build_id = build_id_of_kernel_module(module->path);
         module->path = bracketed;
-        add_kernel_mapping(existing, *module);
+        add_kernel_mapping(snapshot, *module);
     }
 }
 
@@ -142,43 +142,43 @@ static void identify(struct mmap_record *mapping, struct map *files) {
 }
 
 // False if this thread shows none, as a main thread does after it has exited.
-static bool add_mappings(const struct existing *existing, struct target_thread thread,
+static bool add_mappings(const struct proc_snapshot *snapshot, struct target_thread thread,
                          struct map *files) {
     AUTO_FREE char *text =
-        kernel_text(existing->kernel, "/proc/%d/task/%d/maps", thread.pid, thread.tid);
+        kernel_text(snapshot->kernel, "/proc/%d/task/%d/maps", thread.pid, thread.tid);
     if (!text && errno == EACCES)
-        notes_add(existing->notes,
+        notes_add(snapshot->notes,
                   "some running processes keep their maps private, so their code "
                   "will have no names%s",
                   geteuid() ? "; run as root" : "");
     AUTO_VEC string_vec lines = text ? str_split(text, "\n") : (string_vec){0};
-    struct stamp stamp = stamp_of(existing, PERF_RECORD_MISC_USER);
+    struct stamp stamp = stamp_of(snapshot, PERF_RECORD_MISC_USER);
     VEC_EACH (line, &lines) {
         struct mmap_record mapping;
         if (!parse_maps_line((char *)*line, &mapping) ||
-            !(mapping.executable || existing->attr->mmap_data))
+            !(mapping.executable || snapshot->attr->mmap_data))
             continue;
         mapping.pid = thread.pid;
         mapping.tid = thread.tid;
-        if (existing->build_ids)
+        if (snapshot->build_ids)
             identify(&mapping, files);
-        encode_mmap2(existing->out, &stamp, &mapping);
+        encode_mmap2(snapshot->out, &stamp, &mapping);
     }
     return lines.count > 0;
 }
 
-static void add_thread(const struct existing *existing, struct target_thread thread) {
+static void add_thread(const struct proc_snapshot *snapshot, struct target_thread thread) {
     AUTO_FREE char *name =
-        kernel_text(existing->kernel, "/proc/%d/task/%d/comm", thread.pid, thread.tid);
+        kernel_text(snapshot->kernel, "/proc/%d/task/%d/comm", thread.pid, thread.tid);
     if (!name)
         return;
-    struct stamp stamp = stamp_of(existing, PERF_RECORD_MISC_USER);
+    struct stamp stamp = stamp_of(snapshot, PERF_RECORD_MISC_USER);
     if (thread.tid != thread.pid) {
         struct task_record birth = {
             .pid = thread.pid, .ppid = thread.pid, .tid = thread.tid, .ptid = thread.pid};
-        encode_fork(existing->out, &stamp, &birth, true);
+        encode_fork(snapshot->out, &stamp, &birth, true);
     }
-    encode_comm(existing->out, &stamp,
+    encode_comm(snapshot->out, &stamp,
                 &(struct comm_record){.pid = thread.pid, .tid = thread.tid, .name = name});
 }
 
@@ -196,10 +196,10 @@ static void list_all_threads(const struct kernel *kernel, thread_vec *threads) {
     }
 }
 
-void existing_tasks(const struct existing *existing, const struct target *target) {
+void proc_snapshot_tasks(const struct proc_snapshot *snapshot, const struct target *target) {
     AUTO_VEC thread_vec threads = {0};
     if (target->kind == TARGET_CPUS)
-        list_all_threads(existing->kernel, &threads);
+        list_all_threads(snapshot->kernel, &threads);
     else
         target_threads(target, &threads);
     CLEANUP(map_deinit) struct map files = MAP_OF(struct known_file, key);
@@ -207,11 +207,11 @@ void existing_tasks(const struct existing *existing, const struct target *target
     VEC_EACH (thread, &threads) {
         // The main thread comes first and always: perf hangs a process's mappings on it.
         if (thread->pid != named)
-            add_thread(existing, (struct target_thread){thread->pid, thread->pid});
+            add_thread(snapshot, (struct target_thread){thread->pid, thread->pid});
         named = thread->pid;
         if (thread->tid != thread->pid)
-            add_thread(existing, *thread);
-        if (thread->pid != mapped && add_mappings(existing, *thread, &files))
+            add_thread(snapshot, *thread);
+        if (thread->pid != mapped && add_mappings(snapshot, *thread, &files))
             mapped = thread->pid;
     }
 }

@@ -25,15 +25,15 @@ struct recorder {
     struct notes *notes;
     struct notes *reading_notes; // what a report would say, and will
     struct capture *capture;
-    struct conductor *conductor;
-    struct session *session;
+    struct controller *controller;
+    struct workspace *workspace;
     struct reader *reader;
     struct stream *stream;
     struct rewrite *rewrite;
     struct ledger *ledger; // these two are NULL unless there may be several pieces
-    struct baseline *baseline;
+    struct counter_rebase *counter_rebase;
 
-    struct destination destination;
+    struct output_file file;
     struct writer *writer; // NULL once nothing more is to be written
     owned_string_vec pieces;
     uint64_t next_flush;
@@ -47,15 +47,15 @@ struct recorder {
 void recorder_destroy(struct recorder *recorder) {
     if (!recorder)
         return;
-    conductor_destroy(recorder->conductor);
+    controller_destroy(recorder->controller);
     writer_destroy(recorder->writer);
-    destination_deinit(&recorder->destination);
-    baseline_destroy(recorder->baseline);
+    output_file_deinit(&recorder->file);
+    counter_rebase_destroy(recorder->counter_rebase);
     ledger_destroy(recorder->ledger);
     rewrite_destroy(recorder->rewrite);
     stream_destroy(recorder->stream);
     reader_destroy(recorder->reader);
-    session_destroy(recorder->session);
+    workspace_destroy(recorder->workspace);
     capture_destroy(recorder->capture);
     notes_destroy(recorder->reading_notes);
     VEC_EACH (piece, &recorder->pieces)
@@ -66,15 +66,15 @@ void recorder_destroy(struct recorder *recorder) {
 
 static struct error *open_file(struct recorder *recorder) {
     const struct recorder_options *options = recorder->options;
-    struct destination *destination = &recorder->destination;
-    TRY(destination_open(destination, options->path));
-    if (options->stamped && destination->in_place)
+    struct output_file *file = &recorder->file;
+    TRY(output_file_open(file, options->path));
+    if (options->stamped && file->in_place)
         return error_new("%s cannot be renamed, so --switch-output and --timestamp-filename need "
                          "another -o",
                          options->path);
     bool is_stdout = str_equal(options->path, "-");
     struct writer_options how = {.pipe = is_stdout, .compression = options->compression};
-    TRY(writer_open_fd(destination->fd, is_stdout ? "standard output" : options->path, how,
+    TRY(writer_open_fd(file->fd, is_stdout ? "standard output" : options->path, how,
                        rewrite_header(recorder->rewrite), &recorder->writer));
     return writer_flush(recorder->writer);
 }
@@ -90,8 +90,8 @@ static struct error *open_stream(struct recorder *recorder) {
     bool unwinds = capture_unwinds(recorder->capture);
     size_t jobs =
         unwinds ? 1 + capture_header(recorder->capture)->cpus_online / CPUS_FOR_EACH_JOB : 1;
-    recorder->session =
-        session_create(&(struct module_search){.live = true}, jobs, recorder->reading_notes);
+    recorder->workspace =
+        workspace_create(&(struct module_search){.live = true}, jobs, recorder->reading_notes);
     TRY(reader_open_live(capture_source(recorder->capture), recorder->reading_notes,
                          &recorder->reader));
     // Without unwinding, stacks are followed only to learn which binaries to save.
@@ -100,7 +100,7 @@ static struct error *open_stream(struct recorder *recorder) {
         how.stacks = STACKS_NONE;
     else if (keeps_stack_copies(recorder))
         how.stacks = STACKS_LEAF;
-    recorder->stream = stream_create(recorder->session, recorder->reader, &how);
+    recorder->stream = stream_create(recorder->workspace, recorder->reader, &how);
     return NULL;
 }
 
@@ -110,19 +110,19 @@ struct error *recorder_start(struct recorder_options *options, struct notes *not
     recorder->options = options;
     recorder->notes = notes;
     recorder->reading_notes = notes_create();
-    TRY(conductor_create(&options->conductor, &recorder->conductor));
+    TRY(controller_create(&options->controller, &recorder->controller));
     TRY(capture_create(&options->capture, notes, &recorder->capture));
     recorder->rewrite =
         rewrite_create(capture_header(recorder->capture), capture_unwinds(recorder->capture));
-    if (options->piece_bytes || options->piece_ns || options->conductor.takes_cut_signal) {
+    if (options->piece_bytes || options->piece_ns || options->controller.takes_cut_signal) {
         recorder->ledger = ledger_create();
-        recorder->baseline = baseline_create();
+        recorder->counter_rebase = counter_rebase_create();
     }
     TRY(open_file(recorder));
-    TRY(conductor_take_signals(recorder->conductor));
+    TRY(controller_take_signals(recorder->controller));
     TRY(capture_start(recorder->capture));
-    TRY(conductor_start(recorder->conductor, recorder->capture));
-    TRY(destination_claim(&recorder->destination));
+    TRY(controller_start(recorder->controller, recorder->capture));
+    TRY(output_file_claim(&recorder->file));
     if (options->piece_ns)
         recorder->next_timed_cut = clock_ns(CLOCK_MONOTONIC) + options->piece_ns;
     *result = TAKE(recorder);
@@ -157,7 +157,7 @@ static void list_build_ids(struct header *header, const module_vec *modules) {
 static struct error *keep_as_piece(struct recorder *recorder) {
     owned_string_vec *pieces = &recorder->pieces;
     char *path;
-    TRY(destination_stamp(&recorder->destination, &path));
+    TRY(output_file_stamp(&recorder->file, &path));
     if (pieces->count == max_u64(recorder->options->most_pieces, 1)) {
         if (recorder->options->most_pieces)
             unlink(pieces->items[0]);
@@ -182,10 +182,10 @@ static struct error *close_file(struct recorder *recorder) {
     outcome->samples += writer_samples(writer);
     outcome->bytes += writer_size(writer);
     outcome->plain_bytes += writer_plain_size(writer);
-    outcome->last_file = recorder->destination.in_place ? NULL : options->path;
-    TRY(error_first(error, destination_close(&recorder->destination)));
+    outcome->last_file = recorder->file.in_place ? NULL : options->path;
+    TRY(error_first(error, output_file_close(&recorder->file)));
     if (!options->no_cache)
-        cache_save_modules(recorder->session->modules, modules.items, modules.count,
+        cache_save_modules(recorder->workspace->modules, modules.items, modules.count,
                            recorder->notes);
     return options->stamped ? keep_as_piece(recorder) : NULL;
 }
@@ -204,9 +204,9 @@ static struct error *start_next_piece(struct recorder *recorder) {
     ledger_restate_waits(recorder->ledger, time, false, &records);
     write_and_empty(recorder, &records);
     TRY(close_file(recorder));
-    baseline_raise(recorder->baseline);
+    counter_rebase_reset(recorder->counter_rebase);
     TRY(open_file(recorder));
-    TRY(destination_claim(&recorder->destination));
+    TRY(output_file_claim(&recorder->file));
     ledger_restate(recorder->ledger, &rewrite_header(recorder->rewrite)->events.items[0]->attr,
                    &records);
     write_and_empty(recorder, &records);
@@ -218,7 +218,7 @@ static struct error *start_next_piece(struct recorder *recorder) {
 
 static void plan_cut(struct recorder *recorder, uint64_t now) {
     uint64_t interval = recorder->options->piece_ns;
-    recorder->cut = conductor_take_cut(recorder->conductor);
+    recorder->cut = controller_take_cut(recorder->controller);
     if (!recorder->cut && interval && now >= recorder->next_timed_cut) {
         recorder->cut = recorder->next_timed_cut;
         recorder->next_timed_cut += interval;
@@ -264,7 +264,7 @@ static struct error *write_item(struct recorder *recorder, const struct stream_i
     if (recorder->ledger) {
         ledger_add(recorder->ledger, &item->record);
         lowered = *item;
-        lowered.record.bytes = baseline_apply(recorder->baseline, &item->record);
+        lowered.record.bytes = counter_rebase_apply(recorder->counter_rebase, &item->record);
         item = &lowered;
     }
     rewrite_item(recorder->rewrite, item, recorder->writer);
@@ -307,7 +307,7 @@ struct command_end recorder_end_command(struct recorder *recorder) {
     struct workload *workload = capture_workload(recorder->capture);
     if (!workload->pid)
         return (struct command_end){0};
-    int stop_signal = conductor_stop_signal(recorder->conductor);
+    int stop_signal = controller_stop_signal(recorder->controller);
     // Ctrl-C has reached the command too, which may be tidying up.
     for (int ms = 0;
          stop_signal == SIGINT && ms < INTERRUPT_GRACE_MS && !workload_has_ended(workload); ms++)
@@ -316,7 +316,7 @@ struct command_end recorder_end_command(struct recorder *recorder) {
     workload_terminate(workload);
     return (struct command_end){.status = ended_by_limit ? 0 : workload_exit_status(workload),
                                 .interrupted =
-                                    conductor_stop_signal(recorder->conductor) == SIGINT &&
+                                    controller_stop_signal(recorder->controller) == SIGINT &&
                                     WIFSIGNALED(workload->wait_status) &&
                                     WTERMSIG(workload->wait_status) == SIGINT};
 }

@@ -8,7 +8,7 @@
 
 struct recorder_options {
     struct capture_options capture;
-    struct conductor_options conductor;
+    struct controller_options controller;
     const char *path;
     int compression;
     uint64_t most_bytes; // of all pieces together, or 0

@@ -4,7 +4,7 @@
 #include "binary/rules.h"
 
 enum {
-    LOCATION_SLOTS = 1 << LOCATOR_CACHE_BITS,
+    LOCATION_SLOTS = 1 << LOCATION_CACHE_BITS,
     FUNCTION_SLOTS = 1 << 15,
     FUNCTION_GRAIN_BITS = 9, // offsets that differ only in these share two slots
     MOST_KNOWN_RULES = 1 << 17
@@ -30,46 +30,45 @@ struct hit {
     const struct module *module;
 };
 
-void locator_init(struct locator *locator, struct session *session, bool interns) {
-    *locator = (struct locator){.session = session,
-                                .interns = interns,
-                                .hits = MAP_OF(struct hit, module),
-                                .known_rules = MAP_OF(struct known_rule, key),
-                                .rules = NEW_ARRAY(struct cached_rule, 1 << RULE_CACHE_BITS)};
+void address_cache_init(struct address_cache *cache, struct workspace *workspace, bool interns) {
+    *cache = (struct address_cache){.workspace = workspace,
+                                    .interns = interns,
+                                    .hits = MAP_OF(struct hit, module),
+                                    .known_rules = MAP_OF(struct known_rule, key),
+                                    .rules = NEW_ARRAY(struct cached_rule, 1 << RULE_CACHE_BITS)};
 }
 
-void locator_deinit(struct locator *locator) {
-    map_deinit(&locator->hits);
-    free(locator->locations);
-    free(locator->functions);
-    free(locator->rules);
-    map_deinit(&locator->known_rules);
+void address_cache_deinit(struct address_cache *cache) {
+    map_deinit(&cache->hits);
+    free(cache->locations);
+    free(cache->functions);
+    free(cache->rules);
+    map_deinit(&cache->known_rules);
 }
 
-bool locator_refresh(struct locator *locator) {
-    if (locator->locations && locator->generation == locator->session->stacks_generation)
+bool address_cache_refresh(struct address_cache *cache) {
+    if (cache->locations && cache->generation == cache->workspace->stacks_generation)
         return false;
-    locator->generation = locator->session->stacks_generation;
-    free(locator->locations);
-    locator->locations = NEW_ARRAY(struct cached_location, LOCATION_SLOTS);
-    free(locator->functions);
-    locator->functions =
-        NEW_ARRAY(struct cached_function, locator->by_function ? FUNCTION_SLOTS : 0);
+    cache->generation = cache->workspace->stacks_generation;
+    free(cache->locations);
+    cache->locations = NEW_ARRAY(struct cached_location, LOCATION_SLOTS);
+    free(cache->functions);
+    cache->functions = NEW_ARRAY(struct cached_function, cache->by_function ? FUNCTION_SLOTS : 0);
     return true;
 }
 
-bool locator_has_hit(const struct locator *locator, const struct module *module) {
-    return map_find(&locator->hits, &module);
+bool address_cache_has_hit(const struct address_cache *cache, const struct module *module) {
+    return map_find(&cache->hits, &module);
 }
 
-static void note_hit(struct locator *locator, struct module *module) {
-    if (module == locator->last_hit)
+static void note_hit(struct address_cache *cache, struct module *module) {
+    if (module == cache->last_hit)
         return;
-    locator->last_hit = module;
+    cache->last_hit = module;
     bool added;
-    map_upsert(&locator->hits, &module, &added);
-    if (added && locator->new_hits)
-        vec_push(locator->new_hits, module);
+    map_upsert(&cache->hits, &module, &added);
+    if (added && cache->new_hits)
+        vec_push(cache->new_hits, module);
 }
 
 static uint64_t offset_in(const struct mapping *mapping, uint64_t address) {
@@ -77,60 +76,61 @@ static uint64_t offset_in(const struct mapping *mapping, uint64_t address) {
 }
 
 // A compiler is sampled at 170,000 addresses, but in 11,000 functions, which fit into a cache.
-static uint32_t locate_function(struct locator *locator, struct location location) {
+static uint32_t locate_function(struct address_cache *cache, struct location location) {
     uint64_t hash = hash_u64((uintptr_t)location.module + (location.offset >> FUNCTION_GRAIN_BITS));
-    struct cached_function *slots = &locator->functions[hash % (FUNCTION_SLOTS / 2) * 2];
+    struct cached_function *slots = &cache->functions[hash % (FUNCTION_SLOTS / 2) * 2];
     for (struct cached_function *slot = slots; slot < slots + 2; slot++)
         if (slot->module == location.module && slot->cpumode == location.cpumode &&
             location.offset >= slot->start && location.offset < slot->end)
             return slot->location;
     struct cached_function found = {.module = location.module, .cpumode = location.cpumode};
     if (!module_function_span(location.module, location.offset, &found.start, &found.end))
-        return stacks_intern_location(locator->session->stacks, &location);
+        return stacks_intern_location(cache->workspace->stacks, &location);
     location.offset = found.start;
-    found.location = stacks_intern_location(locator->session->stacks, &location);
+    found.location = stacks_intern_location(cache->workspace->stacks, &location);
     slots[1] = slots[0];
     slots[0] = found;
     return found.location;
 }
 
-uint32_t locator_look_up(struct locator *locator, const struct scope *scope, uint64_t address,
-                         bool is_return) {
+uint32_t address_cache_look_up(struct address_cache *cache, const struct address_scope *scope,
+                               uint64_t address, bool is_return) {
     // A call that never returns may be the last instruction of its mapping.
     const struct mapping *mapping = space_find(scope->space, address - is_return);
     if (mapping)
-        note_hit(locator, mapping->module);
-    if (!locator->interns)
+        note_hit(cache, mapping->module);
+    if (!cache->interns)
         return 0;
-    struct location location = {.module = mapping ? mapping->module : locator->session->unknown,
+    struct location location = {.module = mapping ? mapping->module : cache->workspace->unknown,
                                 .offset = mapping ? offset_in(mapping, address) : address,
                                 .kind = is_return ? LOCATION_RETURN : LOCATION_EXACT,
                                 .cpumode = scope->cpumode};
-    if (locator->by_function && mapping && !is_return)
-        return locate_function(locator, location);
-    return stacks_intern_location(locator->session->stacks, &location);
+    if (cache->by_function && mapping && !is_return)
+        return locate_function(cache, location);
+    return stacks_intern_location(cache->workspace->stacks, &location);
 }
 
-static struct known_rule find_rule(struct locator *locator, const struct scope *scope,
+static struct known_rule find_rule(struct address_cache *cache, const struct address_scope *scope,
                                    uint64_t address) {
     const struct mapping *mapping = space_find(scope->space, address);
     if (!mapping)
         return (struct known_rule){.why_not = STACK_NO_MAPPING};
-    if (locator->known_rules.count == MOST_KNOWN_RULES)
-        map_deinit(&locator->known_rules);
+    if (cache->known_rules.count == MOST_KNOWN_RULES)
+        map_deinit(&cache->known_rules);
     struct rule_key key = {mapping->module, offset_in(mapping, address)};
     bool added;
-    struct known_rule *known = map_upsert(&locator->known_rules, &key, &added);
+    struct known_rule *known = map_upsert(&cache->known_rules, &key, &added);
     if (added)
         known->rule = module_unwind_rule(key.module, key.offset, &known->why_not);
     return *known;
 }
 
-const struct unwind_rule *locator_look_up_rule(struct locator *locator, const struct scope *scope,
-                                               uint64_t address, enum stack_end *why_not) {
-    struct known_rule found = find_rule(locator, scope, address);
+const struct unwind_rule *address_cache_look_up_rule(struct address_cache *cache,
+                                                     const struct address_scope *scope,
+                                                     uint64_t address, enum stack_end *why_not) {
+    struct known_rule found = find_rule(cache, scope, address);
     if (found.rule)
-        *locator_rule_slot(locator, scope, address) =
+        *address_cache_rule_slot(cache, scope, address) =
             (struct cached_rule){address, scope->tag, found.rule};
     else
         *why_not = found.why_not;

@@ -1,4 +1,4 @@
-// Items on their way from the serial pass, through a worker, to the stream's user.
+// Items on their way from the sequencer, through a worker, to the stream's user.
 #pragma once
 
 #include <stdalign.h>
@@ -40,7 +40,7 @@ struct batch {
 void batch_clear(struct batch *batch);
 void batch_deinit(struct batch *batch);
 
-// Items share a few chunks and spaces. Retaining each only once keeps the serial pass from
+// Items share a few chunks and spaces. Retaining each only once keeps the sequencer from
 // writing to memory that the workers are reading.
 static inline bool batch_lacks(struct batch *batch, const void *pointer) {
     const void **slot = &batch->held[(uintptr_t)pointer / alignof(max_align_t) % BATCH_HOLD_SLOTS];

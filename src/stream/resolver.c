@@ -15,7 +15,7 @@ struct cached_stack {
 };
 
 struct resolver {
-    struct locator locator;
+    struct address_cache cache;
     struct stream_options options;
     uint16_t machine;
     struct cached_stack *stacks; // spares most samples the lock of the shared table
@@ -27,11 +27,11 @@ struct resolver {
     u64_vec addresses;
 };
 
-struct resolver *resolver_create(struct session *session, const struct stream_options *options,
+struct resolver *resolver_create(struct workspace *workspace, const struct stream_options *options,
                                  uint16_t machine) {
     struct resolver *resolver = NEW(struct resolver);
-    locator_init(&resolver->locator, session, !options->verbatim);
-    resolver->locator.by_function = options->by_function;
+    address_cache_init(&resolver->cache, workspace, !options->verbatim);
+    resolver->cache.by_function = options->by_function;
     resolver->options = *options;
     resolver->machine = machine;
     return resolver;
@@ -40,7 +40,7 @@ struct resolver *resolver_create(struct session *session, const struct stream_op
 void resolver_destroy(struct resolver *resolver) {
     if (!resolver)
         return;
-    locator_deinit(&resolver->locator);
+    address_cache_deinit(&resolver->cache);
     free(resolver->stacks);
     vec_free(&resolver->unwound);
     vec_free(&resolver->chain);
@@ -50,24 +50,24 @@ void resolver_destroy(struct resolver *resolver) {
 }
 
 static void refresh(struct resolver *resolver) {
-    if (locator_refresh(&resolver->locator))
+    if (address_cache_refresh(&resolver->cache))
         free(TAKE(resolver->stacks));
 }
 
-static struct scope scope_for(const struct stream_item *item, uint8_t cpumode) {
-    return scope_of(cpumode == PERF_RECORD_MISC_KERNEL ? item->kernel_space
-                    : cpumode == PERF_RECORD_MISC_USER ? item->user_space
-                                                       : NULL,
-                    cpumode);
+static struct address_scope scope_for(const struct stream_item *item, uint8_t cpumode) {
+    return address_scope_of(cpumode == PERF_RECORD_MISC_KERNEL ? item->kernel_space
+                            : cpumode == PERF_RECORD_MISC_USER ? item->user_space
+                                                               : NULL,
+                            cpumode);
 }
 
 static uint32_t locate_anywhere(struct resolver *resolver, const struct stream_item *item,
                                 uint64_t address) {
     bool in_kernel = !space_find(item->user_space, address) &&
                      (address >> 63 || space_find(item->kernel_space, address));
-    struct scope scope =
+    struct address_scope scope =
         scope_for(item, in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
-    return locator_find(&resolver->locator, &scope, address, false);
+    return address_cache_find(&resolver->cache, &scope, address, false);
 }
 
 uint32_t resolver_locate(struct resolver *resolver, const struct stream_item *item,
@@ -77,7 +77,7 @@ uint32_t resolver_locate(struct resolver *resolver, const struct stream_item *it
 }
 
 bool resolver_has_hit(const struct resolver *resolver, const struct module *module) {
-    return locator_has_hit(&resolver->locator, module);
+    return address_cache_has_hit(&resolver->cache, module);
 }
 
 // Every kind of stack first becomes a perf callchain. The address after a marker is exact, and the
@@ -111,14 +111,14 @@ static void add_user_frame(struct resolver *resolver, uint64_t address, bool is_
 }
 
 struct rule_context {
-    struct locator *locator;
-    struct scope scope;
+    struct address_cache *cache;
+    struct address_scope scope;
 };
 
 static const struct unwind_rule *find_rule(void *context, uint64_t address,
                                            enum stack_end *why_not) {
     struct rule_context *rules = context;
-    return locator_rule(rules->locator, &rules->scope, address, why_not);
+    return address_cache_rule(rules->cache, &rules->scope, address, why_not);
 }
 
 static void add_unwound_frames(struct resolver *resolver, struct stream_item *item,
@@ -135,7 +135,7 @@ static void add_unwound_frames(struct resolver *resolver, struct stream_item *it
         .bytes = sample->stack,
         .size = sample->stack_valid,
         .whole_stack = sample->stack_valid < sample->stack_size};
-    struct rule_context rules = {&resolver->locator, scope_for(item, PERF_RECORD_MISC_USER)};
+    struct rule_context rules = {&resolver->cache, scope_for(item, PERF_RECORD_MISC_USER)};
     resolver->unwound.count = 0;
     enum stack_end end =
         unwind_stack(&copy, (struct rule_source){find_rule, &rules}, &resolver->unwound);
@@ -190,13 +190,13 @@ static void add_frame(struct resolver *resolver, uint32_t location, uint64_t add
 
 static void add_marker_frame(struct resolver *resolver, enum location_kind kind, uint64_t detail,
                              uint64_t address) {
-    struct session *session = resolver->locator.session;
+    struct workspace *workspace = resolver->cache.workspace;
     if (resolver->options.verbatim)
         return;
-    struct location marker = {session->unknown, detail, kind, PERF_RECORD_MISC_USER};
+    struct location marker = {workspace->unknown, detail, kind, PERF_RECORD_MISC_USER};
     if (kind == LOCATION_STACK_END)
-        marker.module = stacks_location(session->stacks, *vec_last(&resolver->locations))->module;
-    add_frame(resolver, stacks_intern_location(session->stacks, &marker), address);
+        marker.module = stacks_location(workspace->stacks, *vec_last(&resolver->locations))->module;
+    add_frame(resolver, stacks_intern_location(workspace->stacks, &marker), address);
 }
 
 static uint8_t cpumode_of_marker(uint64_t marker) {
@@ -217,8 +217,8 @@ static uint8_t cpumode_of_marker(uint64_t marker) {
 }
 
 // The hottest loop of a report: takes return addresses up to the next reserved value.
-static size_t add_callers(struct resolver *resolver, const struct scope *scope, struct chain chain,
-                          size_t at) {
+static size_t add_callers(struct resolver *resolver, const struct address_scope *scope,
+                          struct chain chain, size_t at) {
     size_t count = resolver->locations.count;
     vec_reserve(&resolver->locations, count + chain.length - at);
     vec_reserve(&resolver->addresses, count + chain.length - at);
@@ -228,7 +228,7 @@ static size_t add_callers(struct resolver *resolver, const struct scope *scope, 
         uint64_t address = chain_at(chain, at);
         if (address >= STACK_END_ADDRESS)
             break;
-        locations[count] = locator_find(&resolver->locator, scope, address, true);
+        locations[count] = address_cache_find(&resolver->cache, scope, address, true);
         addresses[count] = address;
     }
     resolver->locations.count = resolver->addresses.count = count;
@@ -239,7 +239,7 @@ static size_t add_callers(struct resolver *resolver, const struct scope *scope, 
 // differs from it only by the hardware's skid.
 static void add_chain(struct resolver *resolver, struct stream_item *item, struct chain chain) {
     uint8_t sampled_mode = record_cpumode(&item->record);
-    struct scope scope = scope_for(item, sampled_mode);
+    struct address_scope scope = scope_for(item, sampled_mode);
     bool first = true;
     for (size_t at = 0; at < chain.length;) {
         uint64_t entry = chain_at(chain, at++);
@@ -254,7 +254,8 @@ static void add_chain(struct resolver *resolver, struct stream_item *item, struc
             return;
         } else {
             if (!first || (scope.cpumode != sampled_mode && entry != item->ip))
-                add_frame(resolver, locator_find(&resolver->locator, &scope, entry, false), entry);
+                add_frame(resolver, address_cache_find(&resolver->cache, &scope, entry, false),
+                          entry);
             first = false;
             at = add_callers(resolver, &scope, chain, at);
         }
@@ -262,7 +263,7 @@ static void add_chain(struct resolver *resolver, struct stream_item *item, struc
 }
 
 static const struct stack *intern(struct resolver *resolver) {
-    struct stacks *stacks = resolver->locator.session->stacks;
+    struct stacks *stacks = resolver->cache.workspace->stacks;
     const uint32_t *locations = resolver->locations.items;
     uint32_t depth = (uint32_t)resolver->locations.count;
     if (depth == 1)
@@ -313,12 +314,12 @@ static void resolve_sample(struct resolver *resolver, struct batch *batch,
     if (pending->is_wait)
         add_marker_frame(resolver, LOCATION_WAIT, pending->wait_kind, 0);
     if (!pending->has_no_stack && !(pending->is_wait && options->stacks == STACKS_LEAF)) {
-        struct scope scope = scope_for(item, record_cpumode(&item->record));
-        uint32_t sampled = locator_find(&resolver->locator, &scope, item->ip, false);
+        struct address_scope scope = scope_for(item, record_cpumode(&item->record));
+        uint32_t sampled = address_cache_find(&resolver->cache, &scope, item->ip, false);
         bool has_callers =
             options->stacks == STACKS_FULL && (item->record.event->attr.sample_type & STACK_FIELDS);
         if (!has_callers && !pending->is_wait && !options->addresses && !options->verbatim) {
-            item->stack = stacks_alone(resolver->locator.session->stacks, sampled);
+            item->stack = stacks_alone(resolver->cache.workspace->stacks, sampled);
             return;
         }
         add_frame(resolver, sampled, item->ip);
@@ -339,10 +340,10 @@ static void hit_deferred_frames(struct resolver *resolver, const struct stream_i
     struct deferred_record deferred;
     if (!record_deferred(&item->record, &deferred))
         return;
-    struct scope scope = scope_for(item, PERF_RECORD_MISC_USER);
+    struct address_scope scope = scope_for(item, PERF_RECORD_MISC_USER);
     for (size_t i = 0; i < deferred.count; i++)
-        locator_find(&resolver->locator, &scope,
-                     load_u64(deferred.addresses + i * sizeof(uint64_t)), i > 0);
+        address_cache_find(&resolver->cache, &scope,
+                           load_u64(deferred.addresses + i * sizeof(uint64_t)), i > 0);
 }
 
 // The items come from another core's cache, and their records from memory.
@@ -352,15 +353,15 @@ static void read_ahead(const struct resolver *resolver, const struct pending *pe
         return;
     prefetch_bytes(pending + 2 * READ_AHEAD, sizeof *pending);
     const struct stream_item *soon = &pending[READ_AHEAD].item;
-    struct scope scope = scope_for(soon, record_cpumode(&soon->record));
-    __builtin_prefetch(locator_slot(&resolver->locator, scope.tag, soon->ip));
+    struct address_scope scope = scope_for(soon, record_cpumode(&soon->record));
+    __builtin_prefetch(address_cache_slot(&resolver->cache, scope.tag, soon->ip));
     if (resolver->options.stacks == STACKS_FULL)
         prefetch_bytes(soon->record.bytes, min_u64(soon->record.size, BYTES_READ_AHEAD));
 }
 
 void resolver_run(struct resolver *resolver, struct batch *batch) {
     refresh(resolver);
-    resolver->locator.new_hits = &batch->new_hits;
+    resolver->cache.new_hits = &batch->new_hits;
     VEC_EACH (pending, &batch->items) {
         read_ahead(resolver, pending, vec_last(&batch->items));
         if (pending->item.kind == ITEM_SAMPLE)
@@ -369,5 +370,5 @@ void resolver_run(struct resolver *resolver, struct batch *batch) {
                  pending->item.record.type == RECORD_CALLCHAIN_DEFERRED)
             hit_deferred_frames(resolver, &pending->item);
     }
-    resolver->locator.new_hits = NULL;
+    resolver->cache.new_hits = NULL;
 }

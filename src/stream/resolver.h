@@ -6,7 +6,7 @@
 
 struct resolver;
 
-struct resolver *resolver_create(struct session *session, const struct stream_options *options,
+struct resolver *resolver_create(struct workspace *workspace, const struct stream_options *options,
                                  uint16_t machine);
 void resolver_destroy(struct resolver *resolver);
 

@@ -29,12 +29,12 @@ struct symbol_load {
 };
 
 struct stream {
-    struct session *session;
+    struct workspace *workspace;
     struct reader *reader;
     struct stream_options options;
     uint16_t machine;
     struct order *order;
-    struct serial *serial;
+    struct sequencer *sequencer;
     struct resolver **resolvers; // one for each worker, made at its first batch
     struct map symbol_loads;
     uint64_t damaged_samples;
@@ -53,16 +53,16 @@ struct stream {
     struct stream_item idle;
 };
 
-struct stream *stream_create(struct session *session, struct reader *reader,
+struct stream *stream_create(struct workspace *workspace, struct reader *reader,
                              const struct stream_options *options) {
     struct stream *stream = NEW(struct stream);
-    size_t workers = workers_count(session->workers);
-    stream->session = session;
+    size_t workers = workers_count(workspace->workers);
+    stream->workspace = workspace;
     stream->reader = reader;
     stream->options = *options;
     stream->machine = header_machine(reader_header(reader));
     stream->order = order_create(reader);
-    stream->serial = serial_create(session, reader_header(reader), options);
+    stream->sequencer = sequencer_create(workspace, reader_header(reader), options);
     stream->resolvers = NEW_ARRAY(struct resolver *, workers);
     stream->symbol_loads = MAP_OF(struct symbol_load, module);
     bool alone = workers == 1 || options->stacks == STACKS_NONE;
@@ -78,9 +78,9 @@ static struct job *job_at(struct stream *stream, size_t age) {
 
 static void wait_for_workers(struct stream *stream) {
     for (size_t i = 0; i < stream->started; i++)
-        workers_wait(stream->session->workers, &job_at(stream, i)->task);
+        workers_wait(stream->workspace->workers, &job_at(stream, i)->task);
     MAP_EACH (struct symbol_load, load, &stream->symbol_loads)
-        workers_wait(stream->session->workers, load->task);
+        workers_wait(stream->workspace->workers, load->task);
 }
 
 // All that the workers remember of modules.
@@ -89,7 +89,7 @@ static void drop_caches(struct stream *stream) {
     MAP_EACH (struct symbol_load, load, &stream->symbol_loads)
         free(load->task);
     map_deinit(&stream->symbol_loads);
-    for (size_t i = 0; i < workers_count(stream->session->workers); i++)
+    for (size_t i = 0; i < workers_count(stream->workspace->workers); i++)
         resolver_destroy(TAKE(stream->resolvers[i]));
 }
 
@@ -102,7 +102,7 @@ void stream_destroy(struct stream *stream) {
     free(stream->jobs);
     free(stream->resolvers);
     error_free(stream->refusal);
-    serial_destroy(stream->serial);
+    sequencer_destroy(stream->sequencer);
     order_destroy(stream->order);
     free(stream);
 }
@@ -110,7 +110,7 @@ void stream_destroy(struct stream *stream) {
 static struct resolver *resolver_of(struct stream *stream, size_t worker) {
     if (!stream->resolvers[worker])
         stream->resolvers[worker] =
-            resolver_create(stream->session, &stream->options, stream->machine);
+            resolver_create(stream->workspace, &stream->options, stream->machine);
     return stream->resolvers[worker];
 }
 
@@ -124,13 +124,13 @@ static void fill(struct stream *stream, struct batch *batch) {
     for (size_t count = 0; count < BATCH_ITEMS && batch->bytes < BATCH_BYTES; count++) {
         enum read_result result = order_next(stream->order, &record);
         if (result == READ_END)
-            serial_end(stream->serial, batch);
+            sequencer_end(stream->sequencer, batch);
         if (result != READ_RECORD) {
             stream->input = result == READ_END ? INPUT_ENDED : INPUT_IDLE;
             return;
         }
-        serial_add(stream->serial, &record, batch);
-        if (record.type == RECORD_FINISHED_ROUND && stream->session->live) {
+        sequencer_add(stream->sequencer, &record, batch);
+        if (record.type == RECORD_FINISHED_ROUND && stream->workspace->live) {
             stream->input = INPUT_ROUND_OVER;
             return;
         }
@@ -144,7 +144,8 @@ static void start_jobs(struct stream *stream) {
         struct job *job = job_at(stream, stream->started++);
         fill(stream, &job->batch);
         // A live recording is the kernel's own, and must go on.
-        if (!stream->session->live && (stream->refusal = serial_check_limits(stream->serial)))
+        if (!stream->workspace->live &&
+            (stream->refusal = sequencer_check_limits(stream->sequencer)))
             stream->input = INPUT_ENDED;
         job->stream = stream;
         job->task = (struct task){.run = resolve_job, .context = job, .state = TASK_DONE};
@@ -154,7 +155,7 @@ static void start_jobs(struct stream *stream) {
         if (stream->started == 1 && stream->input != INPUT_FLOWS)
             resolve_job(job, 0);
         else
-            workers_start(stream->session->workers, &job->task);
+            workers_start(stream->workspace->workers, &job->task);
     }
 }
 
@@ -171,9 +172,9 @@ static void prepare_names(struct stream *stream, const module_vec *modules) {
             continue;
         load->task = NEW(struct task);
         *load->task = (struct task){.run = load_symbols, .context = *module, .background = true};
-        workers_start(stream->session->workers, load->task);
-        if (workers_count(stream->session->workers) == 1)
-            workers_wait(stream->session->workers, load->task);
+        workers_start(stream->workspace->workers, load->task);
+        if (workers_count(stream->workspace->workers) == 1)
+            workers_wait(stream->workspace->workers, load->task);
     }
 }
 
@@ -188,7 +189,7 @@ static bool next_batch(struct stream *stream) {
     if (!stream->started)
         return false;
     struct job *job = job_at(stream, 0);
-    workers_wait(stream->session->workers, &job->task);
+    workers_wait(stream->workspace->workers, &job->task);
     stream->current = &job->batch;
     stream->next_item = 0;
     stream->damaged_samples += job->batch.damaged_samples;
@@ -214,18 +215,18 @@ const struct stream_item *stream_next(struct stream *stream) {
     if (item->address_count)
         item->addresses = stream->current->addresses.items + pending->first_address;
     if (item->end_known)
-        serial_totals(stream->serial, item->event)->stack_ends[item->stack_end]++;
+        sequencer_totals(stream->sequencer, item->event)->stack_ends[item->stack_end]++;
     return item;
 }
 
 struct error *stream_finish(struct stream *stream) {
-    struct notes *notes = stream->session->notes;
+    struct notes *notes = stream->workspace->notes;
     const struct tally *tally = stream_tally(stream);
     if (stream->refusal)
         return TAKE(stream->refusal);
-    serial_note_skipped(stream->serial, stream->damaged_samples);
+    sequencer_note_skipped(stream->sequencer, stream->damaged_samples);
     // A recorder says these in its own words.
-    if (stream->options.verbatim && stream->session->live)
+    if (stream->options.verbatim && stream->workspace->live)
         return reader_take_error(stream->reader);
     if (tally_lost(tally))
         notes_add(notes,
@@ -248,15 +249,15 @@ uint32_t stream_locate(struct stream *stream, const struct stream_item *item, ui
 }
 
 const struct tally *stream_tally(const struct stream *stream) {
-    return serial_tally(stream->serial);
+    return sequencer_tally(stream->sequencer);
 }
 
 const struct event_totals *stream_totals(struct stream *stream, const struct event *event) {
-    return serial_totals(stream->serial, event);
+    return sequencer_totals(stream->sequencer, event);
 }
 
 const module_vec *stream_modules(const struct stream *stream) {
-    return serial_modules(stream->serial);
+    return sequencer_modules(stream->sequencer);
 }
 
 module_vec stream_hit_modules(struct stream *stream) {
@@ -264,7 +265,7 @@ module_vec stream_hit_modules(struct stream *stream) {
     module_vec hit = {0};
     VEC_EACH (module, stream_modules(stream)) {
         bool found = false;
-        for (size_t i = 0; !found && i < workers_count(stream->session->workers); i++)
+        for (size_t i = 0; !found && i < workers_count(stream->workspace->workers); i++)
             found = stream->resolvers[i] && resolver_has_hit(stream->resolvers[i], *module);
         if (found)
             vec_push(&hit, *module);
@@ -273,9 +274,9 @@ module_vec stream_hit_modules(struct stream *stream) {
 }
 
 void stream_release_modules(struct stream *stream, struct map *kept) {
-    if (!serial_forget(stream->serial, kept))
+    if (!sequencer_forget(stream->sequencer, kept))
         return;
     drop_caches(stream);
-    map_upsert(kept, &stream->session->unknown, NULL);
-    modules_keep_only(stream->session->modules, kept);
+    map_upsert(kept, &stream->workspace->unknown, NULL);
+    modules_keep_only(stream->workspace->modules, kept);
 }

@@ -56,7 +56,7 @@ enum item_kind {
 struct stream_item {
     enum item_kind kind;
     struct record record; // sample_parse gives a sample's other fields
-    const char *comm;     // from session.comms; NULL if the record names no thread
+    const char *comm;     // from workspace.comms; NULL if the record names no thread
     int32_t pid, tid, cpu;
 
     // The rest is for samples.
@@ -88,7 +88,7 @@ struct event_totals {
 
 struct stream;
 
-struct stream *stream_create(struct session *session, struct reader *reader,
+struct stream *stream_create(struct workspace *workspace, struct reader *reader,
                              const struct stream_options *options);
 void stream_destroy(struct stream *stream);
 DEFINE_AUTO(stream);

@@ -1,26 +1,27 @@
 #include "stream/workspace.h"
 
-struct session *session_create(const struct module_search *search, size_t jobs,
-                               struct notes *notes) {
-    struct session *session = NEW(struct session);
-    session->workers = workers_create(jobs);
-    session->notes = notes;
-    session->modules = modules_create(search, notes);
-    session->stacks = stacks_create();
-    session->comms = NEW(struct string_pool);
-    session->unknown = modules_intern(
-        session->modules, &(struct module_identity){.kind = MODULE_NAMELESS, .path = "[unknown]"});
-    session->live = search->live;
-    return session;
+struct workspace *workspace_create(const struct module_search *search, size_t jobs,
+                                   struct notes *notes) {
+    struct workspace *workspace = NEW(struct workspace);
+    workspace->workers = workers_create(jobs);
+    workspace->notes = notes;
+    workspace->modules = modules_create(search, notes);
+    workspace->stacks = stacks_create();
+    workspace->comms = NEW(struct string_pool);
+    workspace->unknown =
+        modules_intern(workspace->modules,
+                       &(struct module_identity){.kind = MODULE_NAMELESS, .path = "[unknown]"});
+    workspace->live = search->live;
+    return workspace;
 }
 
-void session_destroy(struct session *session) {
-    if (!session)
+void workspace_destroy(struct workspace *workspace) {
+    if (!workspace)
         return;
-    workers_destroy(session->workers);
-    stacks_destroy(session->stacks);
-    modules_destroy(session->modules);
-    string_pool_deinit(session->comms);
-    free(session->comms);
-    free(session);
+    workers_destroy(workspace->workers);
+    stacks_destroy(workspace->stacks);
+    modules_destroy(workspace->modules);
+    string_pool_deinit(workspace->comms);
+    free(workspace->comms);
+    free(workspace);
 }

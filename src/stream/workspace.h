@@ -4,7 +4,7 @@
 #include "base/containers/string_pool.h"
 #include "stream/stacks.h"
 
-struct session {
+struct workspace {
     struct workers *workers;
     struct notes *notes; // not owned
     struct modules *modules;
@@ -16,7 +16,7 @@ struct session {
 };
 
 // 0 jobs means all CPUs.
-struct session *session_create(const struct module_search *search, size_t jobs,
-                               struct notes *notes);
-void session_destroy(struct session *session);
-DEFINE_AUTO(session);
+struct workspace *workspace_create(const struct module_search *search, size_t jobs,
+                                   struct notes *notes);
+void workspace_destroy(struct workspace *workspace);
+DEFINE_AUTO(workspace);

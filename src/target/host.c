@@ -110,7 +110,7 @@ static void describe_pmus(const struct kernel *kernel, struct header *header) {
     }
 }
 
-void machine_describe(const struct kernel *kernel, struct header *header) {
+void host_describe(const struct kernel *kernel, struct header *header) {
     struct utsname system;
     uname(&system);
     header->hostname = str_copy(system.nodename);

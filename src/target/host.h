@@ -4,4 +4,4 @@
 #include "perfdata/header.h"
 #include "target/kernel.h"
 
-void machine_describe(const struct kernel *kernel, struct header *header);
+void host_describe(const struct kernel *kernel, struct header *header);

@@ -11,7 +11,7 @@ enum {
 // Whatever goes wrong fails the cursor.
 struct machine {
     struct cursor code;
-    const struct frame *frame;
+    const struct unwind_frame *frame;
     const struct stack_memory *memory;
     struct recovered failure;
     uint64_t values[MOST_VALUES];
@@ -213,7 +213,8 @@ static void operate(struct machine *machine, uint8_t opcode) {
     }
 }
 
-struct recovered expression_evaluate(const struct recovery *recovery, const struct frame *frame,
+struct recovered expression_evaluate(const struct recovery *recovery,
+                                     const struct unwind_frame *frame,
                                      const struct stack_memory *memory, const uint64_t *cfa) {
     struct machine machine = {.code = cursor_over(recovery->expression, (size_t)recovery->offset),
                               .frame = frame,

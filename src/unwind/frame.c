@@ -1,6 +1,6 @@
 #include "unwind/frame.h"
 
-static struct recovered recover(const struct recovery *recovery, const struct frame *frame,
+static struct recovered recover(const struct recovery *recovery, const struct unwind_frame *frame,
                                 const struct stack_memory *memory, const uint64_t *cfa) {
     uint64_t offset = (uint64_t)recovery->offset, base;
     switch (recovery->kind) {
@@ -26,7 +26,7 @@ static struct recovered recover(const struct recovery *recovery, const struct fr
     return (struct recovered){.status = NOT_KNOWN};
 }
 
-struct recovered frame_step(struct frame *frame, const struct unwind_rule *rule,
+struct recovered frame_step(struct unwind_frame *frame, const struct unwind_rule *rule,
                             const struct stack_memory *memory,
                             const struct architecture *architecture) {
     struct recovered cfa = recover(&rule->cfa, frame, memory, NULL);
@@ -36,7 +36,7 @@ struct recovered frame_step(struct frame *frame, const struct unwind_rule *rule,
     if (return_address.status != RECOVERED)
         return return_address;
 
-    struct frame caller = *frame;
+    struct unwind_frame caller = *frame;
     frame_set(&caller, architecture->sp, cfa.value);
     for (uint64_t left = rule->changed; left; left &= left - 1) {
         unsigned number = (unsigned)__builtin_ctzll(left);

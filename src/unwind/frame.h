@@ -18,19 +18,19 @@ static inline bool stack_read(const struct stack_memory *memory, uint64_t addres
     return true;
 }
 
-struct frame {
+struct unwind_frame {
     uint64_t values[UNWIND_REGISTERS];
     uint64_t known; // a bit for each
 };
 
-static inline bool frame_get(const struct frame *frame, uint64_t number, uint64_t *value) {
+static inline bool frame_get(const struct unwind_frame *frame, uint64_t number, uint64_t *value) {
     if (number >= UNWIND_REGISTERS || !(frame->known >> number & 1))
         return false;
     *value = frame->values[number];
     return true;
 }
 
-static inline void frame_set(struct frame *frame, unsigned number, uint64_t value) {
+static inline void frame_set(struct unwind_frame *frame, unsigned number, uint64_t value) {
     frame->values[number] = value;
     frame->known |= UINT64_C(1) << number;
 }
@@ -53,10 +53,11 @@ static inline struct recovered recovered_from(const struct stack_memory *memory,
 }
 
 // `cfa` is what the expression's stack starts with, or NULL.
-struct recovered expression_evaluate(const struct recovery *recovery, const struct frame *frame,
+struct recovered expression_evaluate(const struct recovery *recovery,
+                                     const struct unwind_frame *frame,
                                      const struct stack_memory *memory, const uint64_t *cfa);
 
 // Makes the frame into its caller's, and returns the return address. A failure changes nothing.
-struct recovered frame_step(struct frame *frame, const struct unwind_rule *rule,
+struct recovered frame_step(struct unwind_frame *frame, const struct unwind_rule *rule,
                             const struct stack_memory *memory,
                             const struct architecture *architecture);

@@ -38,7 +38,7 @@ struct walk {
     bool left_signal_stack; // for the thread's own, which was not copied
 
     struct position at;
-    struct frame frame;
+    struct unwind_frame frame;
     struct passed_frame *passed;
     size_t passed_count;
 
@@ -243,7 +243,7 @@ static enum stack_end run(struct walk *walk, unwound_frame_vec *frames) {
 }
 
 static void load_registers(const struct stack_copy *copy, const struct architecture *architecture,
-                           struct frame *frame) {
+                           struct unwind_frame *frame) {
     const uint8_t *value = copy->registers;
     for (uint64_t left = copy->register_mask; left; left &= left - 1, value += 8) {
         int bit = __builtin_ctzll(left);

@@ -11,22 +11,22 @@
 #define ANY (-2)
 #define ONE_THREAD ((struct target_options){.tids = "100"})
 #define MACHINE ((struct target_options){.all_cpus = true})
-#define CSV ((struct counts_style){.separator = ","})
+#define CSV ((struct totals_style){.separator = ","})
 
 struct meter {
     struct scripted *machine;
     struct target target;
     struct event_list list;
     struct counters *counters;
-    struct places places;
-    struct counts counts;
+    struct aggregation aggregation;
+    struct totals totals;
     reading_vec before;
 };
 
 static void meter_destroy(struct meter *meter) {
     vec_free(&meter->before);
-    counts_deinit(&meter->counts);
-    places_deinit(&meter->places);
+    totals_deinit(&meter->totals);
+    aggregation_deinit(&meter->aggregation);
     counters_destroy(meter->counters);
     event_list_deinit(&meter->list);
     target_deinit(&meter->target);
@@ -36,18 +36,18 @@ static void meter_destroy(struct meter *meter) {
 DEFINE_AUTO(meter);
 
 static struct meter *meter_create(enum scripted_cpu cpu, const char *events,
-                                  struct target_options where, enum place_kind kind) {
+                                  struct target_options where, enum aggregation_mode kind) {
     struct meter *meter = NEW(struct meter);
     meter->machine = scripted_create(cpu);
     assert_ok(target_init(&meter->target, &meter->machine->kernel, &where, false));
     assert_ok(events ? event_list_parse(&meter->list, &meter->machine->kernel, events)
                      : stat_events_add_basic(&meter->list, &meter->target));
-    counts_configure(&meter->list, &meter->target, true, false);
+    totals_configure(&meter->list, &meter->target, true, false);
     assert_ok(counters_open(&meter->list, &meter->target, (struct counters_options){0}, NULL,
                             &meter->counters));
-    places_init(&meter->places, kind);
-    places_learn(&meter->places, &meter->target, meter->counters);
-    counts_init(&meter->counts, &meter->places, &meter->target, false);
+    aggregation_init(&meter->aggregation, kind);
+    aggregation_learn(&meter->aggregation, &meter->target, meter->counters);
+    totals_init(&meter->totals, &meter->aggregation, &meter->target, false);
     return meter;
 }
 
@@ -67,30 +67,30 @@ static void count(struct meter *meter, uint32_t event, int where, uint64_t value
 
 static void end_run(struct meter *meter, uint64_t elapsed_ms) {
     reading_vec after = {0};
-    assert_ok(counts_read(meter->counters, &after));
-    counts_add_run(&meter->counts, meter->counters, &meter->before, &after,
+    assert_ok(totals_read(meter->counters, &after));
+    totals_add_run(&meter->totals, meter->counters, &meter->before, &after,
                    (struct run_times){.elapsed_ns = elapsed_ms * MS});
     vec_free(&meter->before);
     meter->before = after;
 }
 
-static void assert_prints(const struct meter *meter, struct counts_style style,
+static void assert_prints(const struct meter *meter, struct totals_style style,
                           const char *expected) {
     AUTO_OUTPUT struct output out = {0};
-    counts_print_total(&out, &style, &meter->counts, "'app'");
+    totals_print_total(&out, &style, &meter->totals, "'app'");
     assert_string_equal(output_string(&out), expected);
 }
 
 static void default_table(void **state) {
     (void)state;
-    AUTO(meter) *meter = meter_create(SCRIPTED_PLAIN, NULL, ONE_THREAD, PLACE_ALL);
+    AUTO(meter) *meter = meter_create(SCRIPTED_PLAIN, NULL, ONE_THREAD, AGGREGATE_ALL);
     static const uint64_t values[] = {1500 * MS, 30,         0,         6000,   4500000000,
                                       900000000, 4500000000, 600000000, 3000000};
     for (uint32_t event = 0; event < COUNT_OF(values); event++)
         count(meter, event, ANY, values[event], 1500, event == 6 ? 750 : 1500);
     end_run(meter, 2000);
     // clang-format off
-    assert_prints(meter, (struct counts_style){.grouped_digits = true},
+    assert_prints(meter, (struct totals_style){.grouped_digits = true},
 "\n Performance counter stats for 'app':\n\n"
 "          1,500.00 msec task-clock                       #    0.750 CPUs utilized\n"
 "                30      context-switches                 #   20.000 /sec\n"
@@ -108,8 +108,8 @@ static void default_table(void **state) {
 
 static void absent_counts_are_never_zero(void **state) {
     (void)state;
-    AUTO(meter) *meter =
-        meter_create(SCRIPTED_PLAIN, "{stalled-cycles-backend,cs},cycles", ONE_THREAD, PLACE_ALL);
+    AUTO(meter) *meter = meter_create(SCRIPTED_PLAIN, "{stalled-cycles-backend,cs},cycles",
+                                      ONE_THREAD, AGGREGATE_ALL);
     count(meter, 1, ANY, 0, 10, 10);
     count(meter, 2, ANY, 0, 10, 0);
     end_run(meter, 10);
@@ -121,7 +121,7 @@ static void absent_counts_are_never_zero(void **state) {
 
 static void each_cpu_is_scaled_by_its_own_share(void **state) {
     (void)state;
-    AUTO(meter) *meter = meter_create(SCRIPTED_PLAIN, "r1", MACHINE, PLACE_ALL);
+    AUTO(meter) *meter = meter_create(SCRIPTED_PLAIN, "r1", MACHINE, AGGREGATE_ALL);
     count(meter, 0, 0, 100, 1000, 250); // 400
     count(meter, 0, 1, 100, 1000, 1000);
     count(meter, 0, 2, 50, 1000, 500); // 100
@@ -134,7 +134,7 @@ static void each_cpu_is_scaled_by_its_own_share(void **state) {
 static void time_on_another_kind_of_core_is_not_multiplexing(void **state) {
     (void)state;
     AUTO(meter) *meter =
-        meter_create(SCRIPTED_HYBRID, "cycles,instructions", ONE_THREAD, PLACE_ALL);
+        meter_create(SCRIPTED_HYBRID, "cycles,instructions", ONE_THREAD, AGGREGATE_ALL);
     count(meter, 4, 0, 0, 4, 1);
     count(meter, 4, 1, 0, 4, 2);
     count(meter, 4, 3, 0, 4, 1);
@@ -154,7 +154,7 @@ static void time_on_other_cpus_is_not_multiplexing(void **state) {
     (void)state;
     AUTO(meter) *meter =
         meter_create(SCRIPTED_PLAIN, "faults,r1",
-                     (struct target_options){.tids = "100", .cpus = "1"}, PLACE_ALL);
+                     (struct target_options){.tids = "100", .cpus = "1"}, AGGREGATE_ALL);
     count(meter, 0, ANY, 10, 8000, 2000);
     count(meter, 1, ANY, 10, 8000, 1000);
     count(meter, 2, ANY, 0, 8000, 2000);
@@ -168,7 +168,7 @@ static void ratios_need_the_same_modes(void **state) {
     (void)state;
     AUTO(meter) *meter =
         meter_create(SCRIPTED_PLAIN, "LLC-loads:k,LLC-loads:u,LLC-load-misses:u,LLC-load-misses",
-                     ONE_THREAD, PLACE_ALL);
+                     ONE_THREAD, AGGREGATE_ALL);
     for (uint32_t event = 0; event < 4; event++)
         count(meter, event, ANY, 80 >> event, 1000, 1000);
     end_run(meter, 1000);
@@ -181,13 +181,13 @@ static void ratios_need_the_same_modes(void **state) {
 
 static void mean_and_spread(void **state) {
     (void)state;
-    AUTO(meter) *meter = meter_create(SCRIPTED_PLAIN, "cs", ONE_THREAD, PLACE_ALL);
+    AUTO(meter) *meter = meter_create(SCRIPTED_PLAIN, "cs", ONE_THREAD, AGGREGATE_ALL);
     for (uint64_t value = 90; value <= 110; value += 10) {
         count(meter, 0, ANY, value, 1000, 1000);
         end_run(meter, value * 10);
     }
-    assert_true(fabs(average_error(&meter->counts.elapsed) - 1e8 / sqrt(3)) < 1);
-    assert_prints(meter, (struct counts_style){.json = true, .spread = true},
+    assert_true(fabs(average_error(&meter->totals.elapsed) - 1e8 / sqrt(3)) < 1);
+    assert_prints(meter, (struct totals_style){.json = true, .spread = true},
                   "{\"counter-value\":\"100.000000\",\"unit\":\"\",\"event\":\"cs\","
                   "\"variance\":5.77,\"event-runtime\":1000000000,\"pcnt-running\":100.00,"
                   "\"metric-value\":100.000000,\"metric-unit\":\"/sec\"}\n");
@@ -196,7 +196,7 @@ static void mean_and_spread(void **state) {
 static void sockets_and_units(void **state) {
     (void)state;
     AUTO(meter) *meter =
-        meter_create(SCRIPTED_PLAIN, "cs,power/energy-pkg/", MACHINE, PLACE_SOCKET);
+        meter_create(SCRIPTED_PLAIN, "cs,power/energy-pkg/", MACHINE, AGGREGATE_SOCKET);
     count(meter, 0, ANY, 1, 2000, 2000);
     count(meter, 1, ANY, 40000000000, 2000, 2000);
     end_run(meter, 2000);
@@ -209,8 +209,8 @@ static void sockets_and_units(void **state) {
 
 static void names_of_threads_stay_text(void **state) {
     (void)state;
-    AUTO(meter) *meter =
-        meter_create(SCRIPTED_PLAIN, "cs", (struct target_options){.pids = "100"}, PLACE_THREAD);
+    AUTO(meter) *meter = meter_create(SCRIPTED_PLAIN, "cs", (struct target_options){.pids = "100"},
+                                      AGGREGATE_THREAD);
     count(meter, 0, 100, 1, 1000, 1000);
     count(meter, 0, 101, 2, 1000, 1000);
     end_run(meter, 1000);

@@ -56,20 +56,20 @@ static void copy_in_order(int fd, uint64_t samples, struct writer_options option
 static void analyse(int fd, bool as_profile) {
     static const struct module_search nowhere = {.symfs = "/nonexistent", .cache = "/nonexistent"};
     AUTO(notes) *notes = notes_create();
-    AUTO(session) *session = session_create(&nowhere, 1, notes);
+    AUTO(workspace) *workspace = workspace_create(&nowhere, 1, notes);
     AUTO(reader) *reader = open_fd(fd);
     struct input input = {.name = "input", .path = "input", .reader = reader};
     if (as_profile) {
         AUTO(profile) *profile = NULL;
         struct profile_options options = {.dimensions = BY_PID | BY_TID, .moments = true};
-        REQUIRE(!profile_create(session, &options, &profile));
+        REQUIRE(!profile_create(workspace, &options, &profile));
         if (!error_discard(profile_read(profile, &input)))
             profile_finish(profile);
         return;
     }
     AUTO_STATISTICS struct statistics statistics = {0};
     AUTO_OUTPUT struct output text = {0};
-    if (!error_discard(statistics_gather(session, &input, &statistics)))
+    if (!error_discard(statistics_gather(workspace, &input, &statistics)))
         statistics_print(&statistics, &text);
 }
 

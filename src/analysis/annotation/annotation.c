@@ -202,7 +202,7 @@ struct annotation *annotation_create(const struct rows *rows, const struct funct
     struct builder builder = {.annotation = annotation,
                               .module = function->module,
                               .options = options,
-                              .workers = profile->session->workers};
+                              .workers = profile->workspace->workers};
     add_symbols(&builder, &hits);
     disassembler_destroy(builder.disassembler);
     link_jumps(&builder);

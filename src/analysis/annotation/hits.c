@@ -7,7 +7,7 @@ static void add_hit(struct map *hits, const struct profile *profile, const struc
     const struct stack *stack = entry->key.stack;
     for (uint32_t i = 0; i < stack->depth; i++) {
         uint32_t id = stack->locations[i];
-        const struct location *location = stacks_location(profile->session->stacks, id);
+        const struct location *location = stacks_location(profile->workspace->stacks, id);
         if (location->module != function->module ||
             place_symbol(names_place(profile->names, id)) != function)
             continue;

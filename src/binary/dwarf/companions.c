@@ -144,7 +144,7 @@ static bool has_the_unit(const struct search *search, const struct image *image)
 }
 
 char *split_file_path(const struct module *module, struct unit *unit) {
-    const struct entry *root = unit_root(unit);
+    const struct die *root = unit_root(unit);
     const char *name = unit_string(unit, root->at[AT_SPLIT_NAME]);
     const char *folder = unit_string(unit, root->at[AT_FOLDER]);
     if (!name)

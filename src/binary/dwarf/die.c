@@ -221,7 +221,7 @@ void abbreviations_deinit(struct abbreviations *table) {
     vec_free(&table->fields);
 }
 
-const struct abbreviation *entry_begin(const struct abbreviations *table, struct cursor *cursor) {
+const struct abbreviation *die_begin(const struct abbreviations *table, struct cursor *cursor) {
     struct abbreviation wanted = {.code = read_uleb(cursor)};
     const struct abbreviation *all = table->by_code.items;
     if (!wanted.code)
@@ -235,9 +235,9 @@ const struct abbreviation *entry_begin(const struct abbreviations *table, struct
     return found;
 }
 
-void entry_read(const struct abbreviations *table, const struct abbreviation *abbreviation,
-                struct cursor *cursor, struct entry *entry) {
-    *entry = (struct entry){0};
+void die_read(const struct abbreviations *table, const struct abbreviation *abbreviation,
+              struct cursor *cursor, struct die *entry) {
+    *entry = (struct die){0};
     for (uint32_t i = 0; i < abbreviation->field_count; i++) {
         const struct field *field = &table->fields.items[abbreviation->first_field + i];
         entry->at[field->attribute] = value_read(cursor, field->form, table->encoding);
@@ -245,8 +245,8 @@ void entry_read(const struct abbreviations *table, const struct abbreviation *ab
     }
 }
 
-void entry_skip(const struct abbreviations *table, const struct abbreviation *abbreviation,
-                struct cursor *cursor) {
+void die_skip(const struct abbreviations *table, const struct abbreviation *abbreviation,
+              struct cursor *cursor) {
     if (abbreviation->size >= 0) {
         cursor_skip(cursor, (uint64_t)abbreviation->size);
         return;

@@ -56,7 +56,7 @@ enum attribute {
     ATTRIBUTE_COUNT
 };
 
-struct entry {
+struct die {
     struct value at[ATTRIBUTE_COUNT];
 };
 
@@ -86,12 +86,12 @@ void abbreviations_read(struct abbreviations *table, struct cursor cursor, struc
 void abbreviations_deinit(struct abbreviations *table);
 
 // Reads an entry's code. NULL at the end of a list of children, and if the cursor fails.
-const struct abbreviation *entry_begin(const struct abbreviations *table, struct cursor *cursor);
+const struct abbreviation *die_begin(const struct abbreviations *table, struct cursor *cursor);
 // One of these two follows it.
-void entry_read(const struct abbreviations *table, const struct abbreviation *abbreviation,
-                struct cursor *cursor, struct entry *entry);
-void entry_skip(const struct abbreviations *table, const struct abbreviation *abbreviation,
-                struct cursor *cursor);
+void die_read(const struct abbreviations *table, const struct abbreviation *abbreviation,
+              struct cursor *cursor, struct die *entry);
+void die_skip(const struct abbreviations *table, const struct abbreviation *abbreviation,
+              struct cursor *cursor);
 
 struct value value_read(struct cursor *cursor, uint64_t code, struct encoding encoding);
 uint64_t read_sized(struct cursor *cursor, unsigned size);

@@ -7,7 +7,7 @@ enum {
 };
 
 // Returns the scope of the entry's children.
-static uint32_t add_scope(struct scopes *scopes, const struct entry *entry, uint64_t offset,
+static uint32_t add_scope(struct scopes *scopes, const struct die *entry, uint64_t offset,
                           uint32_t caller) {
     size_t ranges_before = scopes->innermost.count;
     uint32_t number = (uint32_t)scopes->all.count;
@@ -30,8 +30,8 @@ static bool skip_class(const struct unit *unit, const struct abbreviations *tabl
         (abbreviation->tag != DW_TAG_class_type && abbreviation->tag != DW_TAG_structure_type))
         return false;
     struct cursor children = *entries;
-    struct entry entry;
-    entry_read(table, abbreviation, &children, &entry);
+    struct die entry;
+    die_read(table, abbreviation, &children, &entry);
     uint64_t end = unit->start + entry.at[AT_SIBLING].number;
     if (entry.at[AT_SIBLING].kind != VALUE_UNIT_REFERENCE || end <= cursor_offset(&children))
         return false;
@@ -46,7 +46,7 @@ void scopes_read(struct scopes *scopes, struct unit *unit) {
     uint32_t current = OUTSIDE_FUNCTIONS;
     for (struct cursor entries = unit_entries(unit, unit->first_entry); cursor_left(&entries);) {
         uint64_t offset = cursor_offset(&entries);
-        const struct abbreviation *abbreviation = entry_begin(table, &entries);
+        const struct abbreviation *abbreviation = die_begin(table, &entries);
         if (!abbreviation) {
             current = outer.count ? outer.items[--outer.count] : OUTSIDE_FUNCTIONS;
             continue;
@@ -57,11 +57,11 @@ void scopes_read(struct scopes *scopes, struct unit *unit) {
         bool is_call =
             abbreviation->tag == DW_TAG_inlined_subroutine && current < scopes->all.count;
         if (is_call || abbreviation->tag == DW_TAG_subprogram) {
-            struct entry entry;
-            entry_read(table, abbreviation, &entries, &entry);
+            struct die entry;
+            die_read(table, abbreviation, &entries, &entry);
             inner = add_scope(scopes, &entry, offset, is_call ? current : NO_SCOPE);
         } else {
-            entry_skip(table, abbreviation, &entries);
+            die_skip(table, abbreviation, &entries);
         }
         if (abbreviation->has_children) {
             vec_push(&outer, current);
@@ -98,11 +98,11 @@ const char *scope_stored_name(const struct scopes *scopes, const struct scope *s
     for (int i = 0; unit && i < MOST_REFERENCES; i++) {
         const struct abbreviations *table = unit_abbreviations(unit);
         struct cursor entries = unit_entries(unit, offset);
-        const struct abbreviation *abbreviation = entry_begin(table, &entries);
+        const struct abbreviation *abbreviation = die_begin(table, &entries);
         if (!abbreviation)
             break;
-        struct entry entry;
-        entry_read(table, abbreviation, &entries, &entry);
+        struct die entry;
+        die_read(table, abbreviation, &entries, &entry);
         const char *mangled = unit_string(unit, entry.at[AT_LINKAGE_NAME]);
         if (mangled)
             return mangled;

@@ -126,16 +126,16 @@ static struct cursor abbreviations_of(const struct unit *unit) {
     return part_from(unit->file, PART_ABBREVIATIONS, unit->abbreviations_start);
 }
 
-const struct entry *unit_root(struct unit *unit) {
+const struct die *unit_root(struct unit *unit) {
     if (once_begin(&unit->root_read)) {
         // Most units are only asked where their code is, which needs just one abbreviation.
         struct cursor entries = unit_entries(unit, unit->first_entry), peek = entries;
         CLEANUP(abbreviations_deinit) struct abbreviations table = {0};
         abbreviations_read(&table, abbreviations_of(unit), unit->encoding, read_uleb(&peek));
-        const struct abbreviation *abbreviation = entry_begin(&table, &entries);
-        unit->root = NEW(struct entry);
+        const struct abbreviation *abbreviation = die_begin(&table, &entries);
+        unit->root = NEW(struct die);
         if (abbreviation)
-            entry_read(&table, abbreviation, &entries, unit->root);
+            die_read(&table, abbreviation, &entries, unit->root);
         unit->split_id = unit->split_id ?: unit->root->at[AT_SPLIT_ID].number;
         read_bases(unit);
         once_end(&unit->root_read);
@@ -232,7 +232,7 @@ static void add_range_list(const struct unit *unit, uint64_t offset, uint32_t it
     }
 }
 
-void unit_add_ranges(const struct unit *unit, const struct entry *entry, uint32_t item,
+void unit_add_ranges(const struct unit *unit, const struct die *entry, uint32_t item,
                      range_vec *ranges) {
     struct value list = entry->at[AT_RANGES], high = entry->at[AT_HIGH_PC];
     if (ranges->count > MOST_RANGES)

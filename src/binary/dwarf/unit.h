@@ -36,7 +36,7 @@ struct unit {
     bool may_have_code;
 
     struct once root_read;
-    struct entry *root;
+    struct die *root;
     uint64_t base_address, addresses_base, strings_base, lists_base, old_ranges_base;
 
     struct once abbreviations_read;
@@ -52,7 +52,7 @@ void dwarf_file_deinit(struct dwarf_file *file);
 struct unit *dwarf_file_unit_at(const struct dwarf_file *file, uint64_t offset);
 
 // Its first entry. The functions that resolve values need this to have been called.
-const struct entry *unit_root(struct unit *unit);
+const struct die *unit_root(struct unit *unit);
 const struct abbreviations *unit_abbreviations(struct unit *unit);
 // The entries from an offset in PART_INFO to the end of the unit.
 struct cursor unit_entries(const struct unit *unit, uint64_t offset);
@@ -60,7 +60,7 @@ struct cursor unit_entries(const struct unit *unit, uint64_t offset);
 // NULL if there is none.
 const char *unit_string(const struct unit *unit, struct value value);
 // Adds the code that an entry covers, without what the linker has discarded.
-void unit_add_ranges(const struct unit *unit, const struct entry *entry, uint32_t item,
+void unit_add_ranges(const struct unit *unit, const struct die *entry, uint32_t item,
                      range_vec *ranges);
 
 // Linkers point the debug info of discarded code at 0 or 1, or at the very top.

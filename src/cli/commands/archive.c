@@ -71,7 +71,7 @@ static struct error *run_archive(struct archive_options *options, int argc, char
             : default_output(str_equal(input->name, "-") ? "perf.data" : input->name, options->all);
     TRY(check_output(options, output, input->name));
     CLEANUP(archive_summary_deinit) struct archive_summary summary = {0};
-    TRY(archive_write(analysis->session, input, output, options->all, &summary));
+    TRY(archive_write(analysis->workspace, input, output, options->all, &summary));
     if (options->json)
         return print_json(output, &summary);
     tell(output, options->all, &summary);

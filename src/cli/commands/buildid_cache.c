@@ -11,7 +11,7 @@ struct cache_options {
     string_vec add, remove, purge, update;
     const char *missing;
     bool purge_all, list, json, force, verbose;
-    struct session *session;
+    struct workspace *workspace;
     const char *cache;
 };
 
@@ -103,9 +103,9 @@ static struct error *print_list(const struct cache_options *options, struct outp
 
 static struct error *print_missing(const struct cache_options *options, struct output *out) {
     AUTO(input) *input = NULL;
-    TRY(input_open(options->missing, options->force, options->session->notes, &input));
+    TRY(input_open(options->missing, options->force, options->workspace->notes, &input));
     AUTO_VEC listed_binary_vec hit = {0};
-    TRY(recording_binaries(options->session, input, true, &hit));
+    TRY(recording_binaries(options->workspace, input, true, &hit));
     AUTO_VEC listed_binary_vec missing = {0};
     VEC_EACH (binary, &hit) {
         AUTO_FREE char *name = cache_link_name(&binary->id);
@@ -145,9 +145,9 @@ static int run(int argc, char **argv) {
     int status = exit_status(options_parse(&buildid_cache_command, &argc, &argv, &options));
     if (!status) {
         AUTO(notes) *notes = notes_create();
-        AUTO(session) *session = session_create(&(struct module_search){0}, 0, notes);
-        options.session = session;
-        options.cache = modules_cache_folder(session->modules);
+        AUTO(workspace) *workspace = workspace_create(&(struct module_search){0}, 0, notes);
+        options.workspace = workspace;
+        options.cache = modules_cache_folder(workspace->modules);
         status = run_actions(&options);
         console_print_notes(notes);
     }

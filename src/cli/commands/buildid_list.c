@@ -33,7 +33,7 @@ static struct error *run_list(struct list_options *options) {
 
     TRY(analysis_open(analysis));
     AUTO_VEC listed_binary_vec binaries = {0};
-    TRY(recording_binaries(analysis->session, analysis->inputs.items[0], options->with_hits,
+    TRY(recording_binaries(analysis->workspace, analysis->inputs.items[0], options->with_hits,
                            &binaries));
     size_t unidentified = 0;
     VEC_EACH (binary, &binaries)

@@ -25,7 +25,7 @@ struct error *print_statistics(struct analysis *analysis, bool as_json) {
     AUTO_OUTPUT struct output out = console_stdout();
     VEC_EACH (input, &analysis->inputs) {
         AUTO_STATISTICS struct statistics statistics = {0};
-        TRY(statistics_gather(analysis->session, *input, &statistics));
+        TRY(statistics_gather(analysis->workspace, *input, &statistics));
         output_str(&out, input == analysis->inputs.items || as_json ? "" : "\n");
         (as_json ? statistics_print_json : statistics_print)(&statistics, &out);
         TRY(output_flush(&out));

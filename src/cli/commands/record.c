@@ -105,7 +105,7 @@ static struct error *read_options(struct record_options *options, int argc, char
     capture->command = argc ? argv : NULL;
     if (str_equal(recorder->path, "-"))
         capture->command_output = WORKLOAD_OUTPUT_TO_STDERR;
-    recorder->conductor.tell = options->quiet ? say_nothing : announce_change;
+    recorder->controller.tell = options->quiet ? say_nothing : announce_change;
     recorder->piece_done = options->quiet ? say_nothing : announce_piece;
     return NULL;
 }

@@ -66,7 +66,7 @@ static struct error *print(struct values *values) {
     if ((arguments->header || arguments->header_only) && !arguments->json)
         print_headers(analysis, &paged.out);
     for (size_t i = 0; arguments->dump && !error && i < analysis->inputs.count; i++)
-        error = dump_print(analysis->session, analysis->inputs.items[i], &paged.out);
+        error = dump_print(analysis->workspace, analysis->inputs.items[i], &paged.out);
     if (analysis->profile)
         (arguments->json ? report_print_json : report_print)(analysis->profile, &values->report,
                                                              &paged.out);

@@ -11,14 +11,14 @@ struct script_command_options {
 
 static struct error *print_inputs(const struct script_command_options *options,
                                   struct filter *filter, struct output *out) {
-    struct session *session = options->analysis.session;
+    struct workspace *workspace = options->analysis.workspace;
     VEC_EACH (input, &options->analysis.inputs) {
         if (options->header || options->header_only)
             header_text_print((*input)->reader, options->show_info, out);
         if (options->header_only)
             continue;
-        TRY(options->dump ? dump_print(session, *input, out)
-                          : script_print(session, *input, filter, &options->script, out));
+        TRY(options->dump ? dump_print(workspace, *input, out)
+                          : script_print(workspace, *input, filter, &options->script, out));
     }
     return NULL;
 }

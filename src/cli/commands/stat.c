@@ -26,7 +26,7 @@ struct stat_options {
     struct target_options target;
     unsigned detail;
     bool no_events, no_inherit, no_scale, all_user, all_kernel;
-    bool per_place[PLACE_NODE + 1];
+    bool per_aggregate[AGGREGATE_NODE + 1];
     uint64_t repeat, interval_ms, interval_count, timeout_ms;
     int64_t delay_ms;
     const char *control, *before, *after;
@@ -34,7 +34,7 @@ struct stat_options {
     const char *output;
     uint64_t log_fd;
     enum toggle big_numbers;
-    struct counts_style style;
+    struct totals_style style;
     const char *input;
     bool force;
 };
@@ -42,8 +42,8 @@ struct stat_options {
 struct stat_job {
     struct stat_options options;
     struct target target;
-    struct places places;
-    struct counting counting;
+    struct aggregation aggregation;
+    struct stat_run stat_run;
     struct output out;
     bool owns_fd, began_output;
     char *subject;
@@ -53,9 +53,9 @@ struct stat_job {
 static void stat_job_deinit(struct stat_job *job) {
     event_list_deinit(&job->options.events);
     target_deinit(&job->target);
-    places_deinit(&job->places);
-    notes_destroy(job->counting.notes);
-    control_destroy(job->counting.control);
+    aggregation_deinit(&job->aggregation);
+    notes_destroy(job->stat_run.notes);
+    control_destroy(job->stat_run.control);
     if (job->owns_fd)
         close(job->out.fd);
     output_deinit(&job->out);
@@ -63,7 +63,7 @@ static void stat_job_deinit(struct stat_job *job) {
 }
 
 static struct error *check_options(const struct stat_options *options, char *const *command) {
-    const struct counts_style *style = &options->style;
+    const struct totals_style *style = &options->style;
     if (command && (str_equal(command[0], "record") || str_equal(command[0], "report")))
         return error_new("'perf stat %s' is a command that assay does not have; use -o with "
                          "--json or -x, or give a program of that name with its path",
@@ -72,7 +72,7 @@ static struct error *check_options(const struct stat_options *options, char *con
         return error_new(style->json ? "choose one of -x and --json" : "-x needs a separator");
     if (options->repeat != 1 && (!command || options->interval_ms))
         return error_new("-r repeats a command, and does not go with -I");
-    if (style->each_run && (options->repeat < 2 || !counts_style_is_table(style)))
+    if (style->each_run && (options->repeat < 2 || !totals_style_is_table(style)))
         return error_new("--table needs -r, and does not go with -x or --json");
     if ((options->interval_count || options->summary) && !options->interval_ms)
         return error_new("--interval-count and --summary need -I");
@@ -93,20 +93,20 @@ static struct error *check_options(const struct stat_options *options, char *con
     return NULL;
 }
 
-static struct error *choose_places(struct stat_job *job) {
-    enum place_kind kind = PLACE_ALL;
-    for (enum place_kind each = PLACE_CPU; each <= PLACE_NODE; each++) {
-        if (job->options.per_place[each] && kind != PLACE_ALL)
+static struct error *choose_aggregation(struct stat_job *job) {
+    enum aggregation_mode kind = AGGREGATE_ALL;
+    for (enum aggregation_mode each = AGGREGATE_CPU; each <= AGGREGATE_NODE; each++) {
+        if (job->options.per_aggregate[each] && kind != AGGREGATE_ALL)
             return error_new("choose one of -A and the --per- options");
-        if (job->options.per_place[each])
+        if (job->options.per_aggregate[each])
             kind = each;
     }
     enum target_kind target = job->target.kind;
-    if (kind == PLACE_THREAD && (target == TARGET_CPUS || target == TARGET_COMMAND))
+    if (kind == AGGREGATE_THREAD && (target == TARGET_CPUS || target == TARGET_COMMAND))
         return error_new("--per-thread needs running threads: -p, -t or -u");
-    if (kind != PLACE_THREAD && kind != PLACE_ALL && target != TARGET_CPUS)
+    if (kind != AGGREGATE_THREAD && kind != AGGREGATE_ALL && target != TARGET_CPUS)
         return error_new("counts for each CPU, core, die, socket or node need -a or -C alone");
-    places_init(&job->places, kind);
+    aggregation_init(&job->aggregation, kind);
     return NULL;
 }
 
@@ -124,7 +124,7 @@ static struct error *choose_events(struct stat_job *job) {
         spec->event.attr.exclude_kernel = options->all_user;
         spec->event.attr.exclude_user = options->all_kernel;
     }
-    counts_configure(&options->events, &job->target, !options->no_inherit,
+    totals_configure(&options->events, &job->target, !options->no_inherit,
                      job->target.kind == TARGET_COMMAND && !options->delay_ms);
     return NULL;
 }
@@ -175,7 +175,7 @@ static struct error *open_output(struct stat_job *job) {
 
 // What was in the file stays until there is something to replace it.
 static struct error *begin_output(struct stat_job *job) {
-    console_print_notes(job->counting.notes);
+    console_print_notes(job->stat_run.notes);
     if (job->began_output || !job->owns_fd)
         return NULL;
     job->began_output = true;
@@ -188,23 +188,23 @@ static struct error *begin_output(struct stat_job *job) {
     return NULL;
 }
 
-static struct error *show_interval(void *context, const struct counts *counts, uint64_t at_ns) {
+static struct error *show_interval(void *context, const struct totals *totals, uint64_t at_ns) {
     struct stat_job *job = context;
-    if (!job->intervals && !job->counting.opening.names_suffice)
-        stat_events_explain(counts, job->counting.notes);
+    if (!job->intervals && !job->stat_run.opening.names_suffice)
+        stat_events_explain(totals, job->stat_run.notes);
     TRY(begin_output(job));
-    counts_print_interval(&job->out, &job->options.style, counts, at_ns,
+    totals_print_interval(&job->out, &job->options.style, totals, at_ns,
                           job->intervals++ % INTERVALS_PER_HEADING == 0);
     return output_flush(&job->out);
 }
 
-static struct error *show_total(struct stat_job *job, const struct counts *counts) {
+static struct error *show_total(struct stat_job *job, const struct totals *totals) {
     if (job->options.interval_ms && !job->options.summary)
         return NULL;
-    if (!job->counting.opening.names_suffice)
-        stat_events_explain(counts, job->counting.notes);
+    if (!job->stat_run.opening.names_suffice)
+        stat_events_explain(totals, job->stat_run.notes);
     TRY(begin_output(job));
-    counts_print_total(&job->out, &job->options.style, counts, job->subject);
+    totals_print_total(&job->out, &job->options.style, totals, job->subject);
     return output_flush(&job->out);
 }
 
@@ -221,38 +221,38 @@ static struct error *run_hook(const char *option, const char *script) {
     return status ? error_new("the command of %s ended with status %d", option, status) : NULL;
 }
 
-static struct error *run_once(struct stat_job *job, struct counts *counts) {
-    struct counting *counting = &job->counting;
+static struct error *run_once(struct stat_job *job, struct totals *totals) {
+    struct stat_run *stat_run = &job->stat_run;
     TRY(run_hook("--pre", job->options.before));
     if (job->options.sync)
         sync();
-    TRY(counting_run(counting, counts));
-    if (counting->fatal_signal)
-        notes_add(counting->notes, "%s: %s", counting->command[0],
-                  strsignal(counting->fatal_signal));
-    else if (counting->exit_status && job->options.style.spread && !counting->interrupted)
-        notes_add(counting->notes, "%s ended with status %d in at least one run",
-                  counting->command[0], counting->exit_status);
+    TRY(stat_run_perform(stat_run, totals));
+    if (stat_run->fatal_signal)
+        notes_add(stat_run->notes, "%s: %s", stat_run->command[0],
+                  strsignal(stat_run->fatal_signal));
+    else if (stat_run->exit_status && job->options.style.spread && !stat_run->interrupted)
+        notes_add(stat_run->notes, "%s ended with status %d in at least one run",
+                  stat_run->command[0], stat_run->exit_status);
     return run_hook("--post", job->options.after);
 }
 
 // What was counted before an error is still shown.
 static struct error *run_and_show(struct stat_job *job) {
-    AUTO_COUNTS struct counts counts;
-    counts_init(&counts, &job->places, &job->target, job->options.no_scale);
+    AUTO_TOTALS struct totals totals;
+    totals_init(&totals, &job->aggregation, &job->target, job->options.no_scale);
     struct error *error;
     do
-        error = run_once(job, &counts);
-    while (!error && !job->counting.interrupted && counts.elapsed.count < job->options.repeat);
-    return error_first(error, counts.elapsed.count ? show_total(job, &counts) : NULL);
+        error = run_once(job, &totals);
+    while (!error && !job->stat_run.interrupted && totals.elapsed.count < job->options.repeat);
+    return error_first(error, totals.elapsed.count ? show_total(job, &totals) : NULL);
 }
 
 static struct error *count(struct stat_job *job, char *const *command) {
     struct stat_options *options = &job->options;
-    struct counts_style *style = &options->style;
+    struct totals_style *style = &options->style;
     TRY(check_options(options, command));
     TRY(target_init(&job->target, &real_kernel, &options->target, command != NULL));
-    TRY(choose_places(job));
+    TRY(choose_aggregation(job));
     TRY(choose_events(job));
     TRY(open_output(job));
     job->subject = describe_subject(&options->target, command);
@@ -261,13 +261,13 @@ static struct error *count(struct stat_job *job, char *const *command) {
     style->grouped_digits = toggle_value(options->big_numbers, locale_groups_digits());
     if (style->separator && str_equal(style->separator, "\\t"))
         style->separator = "\t";
-    job->counting = (struct counting){
+    job->stat_run = (struct stat_run){
         .events = &options->events,
         .target = &job->target,
-        .places = &job->places,
+        .aggregation = &job->aggregation,
         .notes = notes_create(),
         // A program that reads our standard error expects nothing there but counts.
-        .opening.names_suffice = !counts_style_is_table(style) && job->out.fd == STDERR_FILENO,
+        .opening.names_suffice = !totals_style_is_table(style) && job->out.fd == STDERR_FILENO,
         .command = command,
         .delay_ms = options->delay_ms,
         .timeout_ms = options->timeout_ms,
@@ -276,11 +276,11 @@ static struct error *count(struct stat_job *job, char *const *command) {
         .show_interval = show_interval,
         .context = job};
     if (options->control)
-        TRY(control_open(options->control, &job->counting.control));
+        TRY(control_open(options->control, &job->stat_run.control));
     do
         TRY(run_and_show(job));
-    while (!options->repeat && !job->counting.interrupted);
-    console_print_notes(job->counting.notes);
+    while (!options->repeat && !job->stat_run.interrupted);
+    console_print_notes(job->stat_run.notes);
     return NULL;
 }
 
@@ -297,7 +297,7 @@ static int run(int argc, char **argv) {
     }
     if (!error)
         error = count(&job, operand_count ? operands : NULL);
-    return error ? exit_status(error) : job.counting.exit_status;
+    return error ? exit_status(error) : job.stat_run.exit_status;
 }
 
 static struct error *parse_delay(void *delay_ms, const char *text) {
@@ -337,12 +337,12 @@ static const struct option_spec timing_options[] = {
 };
 
 static const struct option_spec output_options[] = {
-    SPEC('A', "no-aggr", FLAG, per_place[PLACE_CPU], NULL, "a line for each CPU"),
-    SPEC(0, "per-thread", FLAG, per_place[PLACE_THREAD], NULL, "a line for each thread"),
-    SPEC(0, "per-core", FLAG, per_place[PLACE_CORE], NULL, "a line for each core"),
-    SPEC(0, "per-die", FLAG, per_place[PLACE_DIE], NULL, "a line for each die"),
-    SPEC(0, "per-socket", FLAG, per_place[PLACE_SOCKET], NULL, "a line for each socket"),
-    SPEC(0, "per-node", FLAG, per_place[PLACE_NODE], NULL, "a line for each NUMA node"),
+    SPEC('A', "no-aggr", FLAG, per_aggregate[AGGREGATE_CPU], NULL, "a line for each CPU"),
+    SPEC(0, "per-thread", FLAG, per_aggregate[AGGREGATE_THREAD], NULL, "a line for each thread"),
+    SPEC(0, "per-core", FLAG, per_aggregate[AGGREGATE_CORE], NULL, "a line for each core"),
+    SPEC(0, "per-die", FLAG, per_aggregate[AGGREGATE_DIE], NULL, "a line for each die"),
+    SPEC(0, "per-socket", FLAG, per_aggregate[AGGREGATE_SOCKET], NULL, "a line for each socket"),
+    SPEC(0, "per-node", FLAG, per_aggregate[AGGREGATE_NODE], NULL, "a line for each NUMA node"),
     SPEC('x', "field-separator", TEXT, style.separator, "TEXT", "fields with this between them"),
     SPEC('j', "json", FLAG, style.json, NULL, "a JSON object on each line"),
     SPEC(0, "json-output", FLAG, style.json, NULL, NULL),

@@ -80,8 +80,8 @@ static struct error *start(struct top *top, bool browses) {
     analysis->options.search.force = analysis->options.force;
     analysis->notes = notes_create();
     TRY(capture_create(&top->sampled, analysis->notes, &top->capture));
-    analysis->session =
-        session_create(&analysis->options.search, analysis->options.jobs, analysis->notes);
+    analysis->workspace =
+        workspace_create(&analysis->options.search, analysis->options.jobs, analysis->notes);
     TRY(capture_start(top->capture));
     struct input *input = NEW(struct input);
     input->name = str_copy("Live");
@@ -99,7 +99,7 @@ static struct error *start(struct top *top, bool browses) {
     wanted.most_frames = (uint32_t)min_u64(analysis->options.max_stack, UINT32_MAX);
     if (top->sampled.sampling.call_graph.mode != CALL_GRAPH_NONE && !analysis->options.no_inline)
         wanted.detail |= NAME_INLINES;
-    TRY(profile_create(analysis->session, &wanted, &analysis->profile));
+    TRY(profile_create(analysis->workspace, &wanted, &analysis->profile));
     top->live.profile = analysis->profile;
     top->live.pause = pause_capture;
     top->live.context = top;

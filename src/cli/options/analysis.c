@@ -65,7 +65,7 @@ struct error *analysis_open(struct analysis *analysis) {
     options->search.force = options->force;
     options->search.progress = show_download;
     options->search.progress_context = analysis;
-    analysis->session = session_create(&options->search, options->jobs, analysis->notes);
+    analysis->workspace = workspace_create(&options->search, options->jobs, analysis->notes);
     if (!options->inputs.count)
         vec_push(&options->inputs, default_input());
     VEC_EACH (path, &options->inputs) {
@@ -84,7 +84,7 @@ struct error *analysis_read(struct analysis *analysis, struct profile_options wa
         wanted.detail |= NAME_INLINES;
     wanted.progress = show_reading;
     wanted.progress_context = analysis;
-    TRY(profile_create(analysis->session, &wanted, &analysis->profile));
+    TRY(profile_create(analysis->workspace, &wanted, &analysis->profile));
     VEC_EACH (input, &analysis->inputs)
         TRY(profile_read(analysis->profile, *input));
     profile_finish(analysis->profile);
@@ -98,7 +98,7 @@ void analysis_deinit(struct analysis *analysis) {
     if (analysis->notes)
         console_print_notes(analysis->notes);
     profile_destroy(analysis->profile);
-    session_destroy(analysis->session);
+    workspace_destroy(analysis->workspace);
     VEC_EACH (input, &analysis->inputs)
         input_destroy(*input);
     vec_free(&analysis->inputs);

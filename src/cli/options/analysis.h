@@ -29,7 +29,7 @@ extern const struct option_spec filter_options[]; // --comms, --time and the lik
 struct analysis {
     struct analysis_options options;
     struct notes *notes;
-    struct session *session;
+    struct workspace *workspace;
     VEC(struct input *) inputs;
     struct profile *profile;
     struct progress_bar progress;
@@ -38,8 +38,8 @@ struct analysis {
 
 #define AUTO_ANALYSIS CLEANUP(analysis_deinit)
 
-// Start from all zeroes and parse the options into `options`. This makes the session and opens the
-// inputs, whose headers can then be looked at.
+// Start from all zeroes and parse the options into `options`. This makes the workspace and opens
+// the inputs, whose headers can then be looked at.
 MUST_USE struct error *analysis_open(struct analysis *analysis);
 // Reads the inputs into a finished `profile`. The filters, the stack limit, inline frames and the
 // progress bar are added to `wanted`.

@@ -65,7 +65,7 @@ static bool add_ranges(u64_vec *toggles, const char *text) {
 
 static struct error *set_delay(void *member, const char *text) {
     struct recorder_options *options = member;
-    u64_vec *toggles = &options->conductor.toggles;
+    u64_vec *toggles = &options->controller.toggles;
     toggles->count = 0;
     options->capture.sampling.paused = !str_equal(text, "0");
     if (str_equal(text, "0") || str_equal(text, "-1") || add_toggle(toggles, text) ||
@@ -166,11 +166,11 @@ static const struct option_spec field_specs[] = {
 static const struct option_spec time_specs[] = {
     CALL('D', "delay", set_delay, recorder, "MS",
          "start late; -1 waits for --control; 10-20,30-40 samples in those ranges"),
-    CALL(0, "duration", set_duration, recorder.conductor.duration, "TIME",
+    CALL(0, "duration", set_duration, recorder.controller.duration, "TIME",
          "stop after this long: seconds, or 500ms, 2m, 1h"),
     CALL(0, "max-size", set_most_bytes, recorder.most_bytes, "SIZE",
          "stop when this much is written, such as 100M"),
-    OWN(0, "control", TEXT, recorder.conductor.control, "fifo:CTL[,ACK]",
+    OWN(0, "control", TEXT, recorder.controller.control, "fifo:CTL[,ACK]",
         "take enable, disable, stop and ping from a FIFO, or from fd:N[,N]"),
     {0}};
 
@@ -212,7 +212,7 @@ static struct error *settle_compression(const char *text, int *level) {
 
 // As in perf, 1m is a minute and 1M a megabyte.
 static struct error *settle_pieces(const char *text, struct recorder_options *options) {
-    options->stamped = options->conductor.takes_cut_signal = true;
+    options->stamped = options->controller.takes_cut_signal = true;
     if (!*text || str_equal(text, "signal") || parse_time(text, 0, &options->piece_ns) ||
         (parse_size(text, &options->piece_bytes) && options->piece_bytes))
         return NULL;
@@ -223,7 +223,7 @@ static struct error *settle_pieces(const char *text, struct recorder_options *op
 
 struct error *record_options_settle(struct record_options *options) {
     struct recorder_options *recorder = &options->recorder;
-    struct conductor_options *conductor = &recorder->conductor;
+    struct controller_options *controller = &recorder->controller;
     struct sampling_options *sampling = &recorder->capture.sampling;
     if (options->compression)
         TRY(settle_compression(options->compression, &recorder->compression));
@@ -241,15 +241,15 @@ struct error *record_options_settle(struct record_options *options) {
     if (!options->ids_in_mappings || !options->time_bounds)
         return error_new("--no-%s is an option of perf record that assay does not have",
                          options->time_bounds ? "buildid-mmap" : "timestamp-boundary");
-    if (sampling->paused && !conductor->toggles.count && !conductor->control)
+    if (sampling->paused && !controller->toggles.count && !controller->control)
         return error_new("with --delay -1 nothing is sampled until --control says enable");
-    if (conductor->duration && conductor->toggles.count)
-        conductor->duration += conductor->toggles.items[0];
+    if (controller->duration && controller->toggles.count)
+        controller->duration += controller->toggles.items[0];
     return NULL;
 }
 
 void record_options_deinit(struct record_options *options) {
     event_list_deinit(&options->recorder.capture.sampling.events);
     vec_free(&options->recorder.capture.command_line);
-    vec_free(&options->recorder.conductor.toggles);
+    vec_free(&options->recorder.controller.toggles);
 }

@@ -109,7 +109,7 @@ static struct error *read_events(struct file *file, struct section attrs, uint64
         file->ids += ids.size / 8;
         if (file->ids > HEADER_MOST_IDS)
             return error_new("it has more than the limit of %d event ids", HEADER_MOST_IDS);
-        TRY(absorb_event(file->header, &attr, load(file, ids, &buffer)));
+        TRY(header_take_event(file->header, &attr, load(file, ids, &buffer)));
     }
     return NULL;
 }
@@ -119,7 +119,7 @@ static void read_event_types(struct file *file, struct section types) {
     types = claim(file, types, REGION_EVENT_TYPES, 0);
     types.size = min_u64(types.size, file->header->events.count * EVENT_TYPE_SIZE);
     for (struct cursor all = load(file, types, &buffer); cursor_left(&all) >= EVENT_TYPE_SIZE;)
-        absorb_event_type(file->header, cursor_slice(&all, EVENT_TYPE_SIZE));
+        header_take_event_type(file->header, cursor_slice(&all, EVENT_TYPE_SIZE));
 }
 
 static void read_feature(struct file *file, uint32_t bit, struct section section) {
@@ -134,7 +134,7 @@ static void read_feature(struct file *file, uint32_t bit, struct section section
     }
     file->feature_bytes += section.size;
     AUTO_OUTPUT struct output buffer = {0};
-    absorb_feature(file->header, bit, load(file, section, &buffer), file->notes);
+    header_take_feature(file->header, bit, load(file, section, &buffer), file->notes);
 }
 
 // The bitmap is an array of the producer's `long`, and the host's name is always there.

@@ -13,8 +13,8 @@ static struct error *too_many_ids(void) {
     return error_new("it has more than the limit of %d event ids", HEADER_MOST_IDS);
 }
 
-struct error *absorb_event(struct header *header, const struct perf_event_attr *attr,
-                           struct cursor ids) {
+struct error *header_take_event(struct header *header, const struct perf_event_attr *attr,
+                                struct cursor ids) {
     if (header->events.count >= HEADER_MOST_EVENTS)
         return error_new("it has more than the limit of %d events", HEADER_MOST_EVENTS);
     if (header->owners.count + cursor_left(&ids) / 8 > HEADER_MOST_IDS)
@@ -32,15 +32,15 @@ static void rename_event(struct header *header, struct event *event, struct curs
         header_rename_event(header, event, name);
 }
 
-void absorb_event_type(struct header *header, struct cursor entry) {
+void header_take_event_type(struct header *header, struct cursor entry) {
     uint64_t config = cursor_u64(&entry);
     VEC_EACH (event, &header->events)
         if ((*event)->attr.type == PERF_TYPE_TRACEPOINT && (*event)->attr.config == config)
             rename_event(header, *event, entry);
 }
 
-void absorb_feature(struct header *header, uint32_t bit, struct cursor payload,
-                    struct notes *notes) {
+void header_take_feature(struct header *header, uint32_t bit, struct cursor payload,
+                         struct notes *notes) {
     if (!feature_read(header, bit, payload))
         notes_add(notes, "the %s feature in the recording's header is damaged", feature_name(bit));
 }
@@ -52,7 +52,7 @@ static struct event *owner_of(struct header *header, uint64_t id) {
     return header->events.count == 1 ? header->events.items[0] : NULL;
 }
 
-static struct error *absorb_id_index(struct header *header, struct cursor body) {
+static struct error *header_take_id_index(struct header *header, struct cursor body) {
     for (uint64_t left = cursor_u64(&body); left && cursor_left(&body) >= 32; left--) {
         struct id_place place = {.id = cursor_u64(&body)};
         place.ring = cursor_u64(&body);
@@ -93,7 +93,7 @@ static uint32_t count_cpus(struct cursor map) {
 }
 
 // Before ID_INDEX, perf stated one set of threads and one of CPUs for all events.
-static void absorb_target(struct header *header, uint32_t type, struct cursor body) {
+static void header_take_target(struct header *header, uint32_t type, struct cursor body) {
     if (header->id_places.count || !header->events.count)
         return;
     bool known_cpu_wide = header->events.items[0]->cpu_wide;
@@ -114,7 +114,7 @@ static bool asks_for_cpus(const char *argument) {
     return letter == 'a' || letter == 'C';
 }
 
-void absorb_command_line(struct header *header) {
+void header_take_command_line(struct header *header) {
     // Such an event waited for a command, to which any -a belongs.
     if (!header->events.count || header->events.items[0]->attr.enable_on_exec)
         return;
@@ -128,24 +128,25 @@ void absorb_command_line(struct header *header) {
     }
 }
 
-static void absorb_feature_record(struct header *header, struct cursor body, struct notes *notes) {
+static void header_take_feature_record(struct header *header, struct cursor body,
+                                       struct notes *notes) {
     uint64_t bit = cursor_u64(&body);
     bool ends_list = !cursor_left(&body) && bit != FEATURE_BRANCH_STACK && bit != FEATURE_STAT;
     // Old pipes describe events before they have them; the reader offers those records again.
     bool too_early =
         !header->events.count && (bit == FEATURE_EVENT_DESC || bit == FEATURE_GROUP_DESC);
     if (bit < FEATURE_BITS && !ends_list && !too_early)
-        absorb_feature(header, (uint32_t)bit, body, notes);
+        header_take_feature(header, (uint32_t)bit, body, notes);
 }
 
-static void absorb_update(struct header *header, struct cursor body) {
+static void header_take_update(struct header *header, struct cursor body) {
     uint64_t kind = cursor_u64(&body);
     struct event *event = owner_of(header, cursor_u64(&body));
     if (event && kind == EVENT_UPDATE_NAME)
         rename_event(header, event, body);
 }
 
-static void absorb_time_conversion(struct header *header, struct cursor body) {
+static void header_take_time_conversion(struct header *header, struct cursor body) {
     struct time_conversion conversion = {.shift = cursor_u64(&body)};
     conversion.mult = cursor_u64(&body);
     conversion.zero = cursor_u64(&body);
@@ -154,42 +155,42 @@ static void absorb_time_conversion(struct header *header, struct cursor body) {
         header->cycles_to_time = conversion;
 }
 
-struct error *absorb_record(struct header *header, const struct record *record,
-                            struct notes *notes) {
+struct error *header_take_record(struct header *header, const struct record *record,
+                                 struct notes *notes) {
     struct cursor body = record_body(record);
     struct cursor unswapped = body;
     unswapped.swap = header->big_endian;
     switch (record->type) {
     case RECORD_HEADER_ATTR: {
         struct perf_event_attr attr = attr_read_sized(&unswapped);
-        return unswapped.failed ? NULL : absorb_event(header, &attr, unswapped);
+        return unswapped.failed ? NULL : header_take_event(header, &attr, unswapped);
     }
     case RECORD_ID_INDEX:
-        return absorb_id_index(header, body);
+        return header_take_id_index(header, body);
     case RECORD_HEADER_FEATURE:
-        absorb_feature_record(header, unswapped, notes);
+        header_take_feature_record(header, unswapped, notes);
         break;
     case RECORD_HEADER_TRACING_DATA:
-        absorb_feature(header, FEATURE_TRACING_DATA,
-                       cursor_over(record->bytes + record->size, record_payload_size(record)),
-                       notes);
+        header_take_feature(header, FEATURE_TRACING_DATA,
+                            cursor_over(record->bytes + record->size, record_payload_size(record)),
+                            notes);
         break;
     case RECORD_HEADER_BUILD_ID:
         if (!feature_read_build_id(header, record->misc, unswapped))
             notes_add(notes, "some build ids in the recording are damaged, or past the limit");
         break;
     case RECORD_HEADER_EVENT_TYPE:
-        absorb_event_type(header, body);
+        header_take_event_type(header, body);
         break;
     case RECORD_EVENT_UPDATE:
-        absorb_update(header, body);
+        header_take_update(header, body);
         break;
     case RECORD_THREAD_MAP:
     case RECORD_CPU_MAP:
-        absorb_target(header, record->type, body);
+        header_take_target(header, record->type, body);
         break;
     case RECORD_TIME_CONV:
-        absorb_time_conversion(header, body);
+        header_take_time_conversion(header, body);
         break;
     default:
         break;

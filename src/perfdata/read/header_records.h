@@ -5,13 +5,13 @@
 #include "perfdata/record.h"
 
 // Each fails only for input past a limit.
-MUST_USE struct error *absorb_event(struct header *header, const struct perf_event_attr *attr,
-                                    struct cursor ids);
-MUST_USE struct error *absorb_record(struct header *header, const struct record *record,
-                                     struct notes *notes);
+MUST_USE struct error *header_take_event(struct header *header, const struct perf_event_attr *attr,
+                                         struct cursor ids);
+MUST_USE struct error *header_take_record(struct header *header, const struct record *record,
+                                          struct notes *notes);
 // A name for a tracepoint, as perf 3.x stored them.
-void absorb_event_type(struct header *header, struct cursor entry);
-void absorb_feature(struct header *header, uint32_t bit, struct cursor payload,
-                    struct notes *notes);
+void header_take_event_type(struct header *header, struct cursor entry);
+void header_take_feature(struct header *header, uint32_t bit, struct cursor payload,
+                         struct notes *notes);
 // For a recording that has no record to say whether it sampled tasks or CPUs.
-void absorb_command_line(struct header *header);
+void header_take_command_line(struct header *header);

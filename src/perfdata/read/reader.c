@@ -92,7 +92,7 @@ static enum read_result read_from_parts(struct reader *reader, struct record *re
         progress->latest = max_u64(progress->latest, record->time);
         reader->turn_bytes += record->size;
         if (record->type >= RECORD_FIRST_SYNTHETIC)
-            reader->error = error_wrap(absorb_record(&source->header, record, source->notes),
+            reader->error = error_wrap(header_take_record(&source->header, record, source->notes),
                                        "cannot read %s", part->name);
         if (!reader->error)
             return READ_RECORD;
@@ -167,10 +167,10 @@ static struct error *read_ahead(struct reader *reader) {
     VEC_EACH (each, &reader->ahead) {
         target_stated |= each->type == RECORD_THREAD_MAP;
         if (each->type == RECORD_HEADER_FEATURE)
-            TRY(absorb_record(&source->header, each, source->notes));
+            TRY(header_take_record(&source->header, each, source->notes));
     }
     if (!target_stated)
-        absorb_command_line(&source->header);
+        header_take_command_line(&source->header);
     return TAKE(reader->error);
 }
 

@@ -8,10 +8,10 @@ enum {
     PLACES_IN_A_RECORD = 2000
 };
 
-void envelope_deinit(struct envelope *envelope) {
-    VEC_EACH (feature, &envelope->early)
+void framing_deinit(struct framing *framing) {
+    VEC_EACH (feature, &framing->early)
         free(feature->payload.bytes);
-    vec_free(&envelope->early);
+    vec_free(&framing->early);
 }
 
 static void put_section(struct output *out, uint64_t offset, uint64_t size) {
@@ -31,66 +31,65 @@ static size_t count_ids(const struct header *header) {
 }
 
 // `base` is where the first byte of `out` lies in the file.
-static void put_attrs(struct envelope *envelope, uint64_t base, struct output *out) {
-    const struct header *header = envelope->header;
+static void put_attrs(struct framing *framing, uint64_t base, struct output *out) {
+    const struct header *header = framing->header;
     output_repeat(out, 0, -(base + out->size) % 8);
     uint64_t ids_offset = base + out->size;
     VEC_EACH (event, &header->events)
         output_bytes(out, (*event)->ids.items, ids_size(*event));
-    envelope->attrs_offset = base + out->size;
+    framing->attrs_offset = base + out->size;
     VEC_EACH (event, &header->events) {
         feature_write_attr(out, &(*event)->attr);
         put_section(out, ids_offset, ids_size(*event));
         ids_offset += ids_size(*event);
     }
-    envelope->events = header->events.count;
-    envelope->ids = count_ids(header);
+    framing->events = header->events.count;
+    framing->ids = count_ids(header);
 }
 
-static void put_file_header(const struct envelope *envelope, uint64_t records_size,
+static void put_file_header(const struct framing *framing, uint64_t records_size,
                             const uint64_t *bitmap, struct output *out) {
     output_str(out, FILE_MAGIC);
     put_u64(out, FILE_HEADER_SIZE);
     put_u64(out, ATTR_STRIDE);
-    put_section(out, envelope->attrs_offset, envelope->events * ATTR_STRIDE);
-    put_section(out, envelope->records_offset, records_size);
+    put_section(out, framing->attrs_offset, framing->events * ATTR_STRIDE);
+    put_section(out, framing->records_offset, records_size);
     put_section(out, 0, 0);
     output_bytes(out, bitmap, FEATURE_BITS / 8);
 }
 
-void envelope_begin_file(struct envelope *envelope, struct output *out) {
+void framing_begin_file(struct framing *framing, struct output *out) {
     AUTO_OUTPUT struct output rest = {0};
     output_str(&rest, EARLY_FEATURES_MAGIC);
     for (uint32_t bit = 1; bit < FEATURE_BITS; bit++) {
         AUTO_OUTPUT struct output payload = {0};
-        if (!feature_write(&payload, bit, envelope->header, &envelope->facts))
+        if (!feature_write(&payload, bit, framing->header, &framing->facts))
             continue;
         size_t size = payload.size;
         put_section(&rest, bit, size);
         uint64_t offset = FILE_HEADER_SIZE + rest.size;
         output_bytes(&rest, payload.data, size);
-        vec_push(&envelope->early,
+        vec_push(&framing->early,
                  (struct early_feature){bit, offset, {(uint8_t *)output_take(&payload), size}});
     }
     put_u64(&rest, 0);
-    put_attrs(envelope, FILE_HEADER_SIZE, &rest);
-    envelope->records_offset = FILE_HEADER_SIZE + rest.size;
-    put_file_header(envelope, 0, (uint64_t[FEATURE_BITS / 64]){0}, out);
+    put_attrs(framing, FILE_HEADER_SIZE, &rest);
+    framing->records_offset = FILE_HEADER_SIZE + rest.size;
+    put_file_header(framing, 0, (uint64_t[FEATURE_BITS / 64]){0}, out);
     output_bytes(out, rest.data, rest.size);
 }
 
 // Where the same payload lies before the records, or 0.
-static uint64_t early_offset(const struct envelope *envelope, uint32_t bit,
-                             struct output *payload) {
-    VEC_EACH (early, &envelope->early)
+static uint64_t early_offset(const struct framing *framing, uint32_t bit, struct output *payload) {
+    VEC_EACH (early, &framing->early)
         if (early->bit == bit && early->payload.size == payload->size &&
             memcmp(early->payload.bytes, output_string(payload), payload->size) == 0)
             return early->offset;
     return 0;
 }
 
-void envelope_end_file(struct envelope *envelope, uint64_t records_end, struct output *tail,
-                       struct output *header) {
+void framing_end_file(struct framing *framing, uint64_t records_end, struct output *tail,
+                      struct output *header) {
     struct placed {
         bool early;
         uint64_t offset, size; // in the file if early, else in `late`
@@ -100,10 +99,10 @@ void envelope_end_file(struct envelope *envelope, uint64_t records_end, struct o
     uint64_t bitmap[FEATURE_BITS / 64] = {0};
     for (uint32_t bit = 1; bit < FEATURE_BITS; bit++) {
         AUTO_OUTPUT struct output payload = {0};
-        if (!feature_write(&payload, bit, envelope->header, &envelope->facts))
+        if (!feature_write(&payload, bit, framing->header, &framing->facts))
             continue;
         bitmap[bit / 64] |= UINT64_C(1) << bit % 64;
-        uint64_t early = early_offset(envelope, bit, &payload);
+        uint64_t early = early_offset(framing, bit, &payload);
         vec_push(&table, (struct placed){early != 0, early ? early : late.size, payload.size});
         if (!early)
             output_bytes(&late, payload.data, payload.size);
@@ -112,15 +111,15 @@ void envelope_end_file(struct envelope *envelope, uint64_t records_end, struct o
     VEC_EACH (entry, &table)
         put_section(tail, entry->offset + (entry->early ? 0 : late_offset), entry->size);
     output_bytes(tail, late.data, late.size);
-    if (envelope->events != envelope->header->events.count ||
-        envelope->ids != count_ids(envelope->header))
-        put_attrs(envelope, records_end, tail);
-    put_file_header(envelope, records_end - envelope->records_offset, bitmap, header);
+    if (framing->events != framing->header->events.count ||
+        framing->ids != count_ids(framing->header))
+        put_attrs(framing, records_end, tail);
+    put_file_header(framing, records_end - framing->records_offset, bitmap, header);
 }
 
-static struct error *put_attr_records(struct envelope *envelope, struct output *out) {
-    for (; envelope->events < envelope->header->events.count; envelope->events++) {
-        const struct event *event = envelope->header->events.items[envelope->events];
+static struct error *put_attr_records(struct framing *framing, struct output *out) {
+    for (; framing->events < framing->header->events.count; framing->events++) {
+        const struct event *event = framing->header->events.items[framing->events];
         size_t start = encode_begin(out, RECORD_HEADER_ATTR, 0);
         feature_write_attr(out, &event->attr);
         output_bytes(out, event->ids.items, ids_size(event));
@@ -133,9 +132,9 @@ static struct error *put_attr_records(struct envelope *envelope, struct output *
 }
 
 // EVENT_DESC has the names too, but comes only once and may be too large for a record.
-static void put_name_records(const struct envelope *envelope, size_t first, struct output *out) {
-    for (size_t i = first; i < envelope->events; i++) {
-        const struct event *event = envelope->header->events.items[i];
+static void put_name_records(const struct framing *framing, size_t first, struct output *out) {
+    for (size_t i = first; i < framing->events; i++) {
+        const struct event *event = framing->header->events.items[i];
         if (!event->ids.count)
             continue;
         size_t start = encode_begin(out, RECORD_EVENT_UPDATE, 0);
@@ -148,11 +147,11 @@ static void put_name_records(const struct envelope *envelope, size_t first, stru
 
 // perf 6.1 refuses later features in a pipe. The list has no end marker, as no two versions of
 // perf agree on its number.
-static void put_feature_records(const struct envelope *envelope, struct output *out) {
+static void put_feature_records(const struct framing *framing, struct output *out) {
     for (uint32_t bit = FEATURE_HOSTNAME; bit <= FEATURE_PMU_CAPS; bit++) {
         size_t start = encode_begin(out, RECORD_HEADER_FEATURE, 0);
         put_u64(out, bit);
-        if (feature_write(out, bit, envelope->header, &envelope->facts))
+        if (feature_write(out, bit, framing->header, &framing->facts))
             encode_end(out, start, NULL);
         else
             out->size = start;
@@ -168,25 +167,25 @@ static void put_tracing_data(struct blob data, struct output *out) {
     output_repeat(out, 0, padded - data.size);
 }
 
-struct error *envelope_begin_pipe(struct envelope *envelope, struct output *out) {
+struct error *framing_begin_pipe(struct framing *framing, struct output *out) {
     output_str(out, FILE_MAGIC);
     put_u64(out, PIPE_HEADER_SIZE);
-    TRY(put_attr_records(envelope, out));
-    put_feature_records(envelope, out);
-    if (envelope->header->tracing_data.size)
-        put_tracing_data(envelope->header->tracing_data, out);
-    put_name_records(envelope, 0, out);
+    TRY(put_attr_records(framing, out));
+    put_feature_records(framing, out);
+    if (framing->header->tracing_data.size)
+        put_tracing_data(framing->header->tracing_data, out);
+    put_name_records(framing, 0, out);
     return NULL;
 }
 
-static void put_id_index(struct envelope *envelope, struct output *out) {
-    const struct header *header = envelope->header;
-    while (envelope->id_places < header->id_places.count) {
-        size_t count = min_u64(header->id_places.count - envelope->id_places, PLACES_IN_A_RECORD);
+static void put_id_index(struct framing *framing, struct output *out) {
+    const struct header *header = framing->header;
+    while (framing->id_places < header->id_places.count) {
+        size_t count = min_u64(header->id_places.count - framing->id_places, PLACES_IN_A_RECORD);
         size_t start = encode_begin(out, RECORD_ID_INDEX, 0);
         put_u64(out, count);
         for (; count; count--) {
-            const struct id_place *place = &header->id_places.items[envelope->id_places++];
+            const struct id_place *place = &header->id_places.items[framing->id_places++];
             put_u64(out, place->id);
             put_u64(out, place->ring);
             put_u64(out, (uint64_t)(int64_t)place->cpu);
@@ -196,16 +195,16 @@ static void put_id_index(struct envelope *envelope, struct output *out) {
     }
 }
 
-struct error *envelope_catch_up(struct envelope *envelope, bool pipe, struct output *out) {
-    const struct header *header = envelope->header;
+struct error *framing_catch_up(struct framing *framing, bool pipe, struct output *out) {
+    const struct header *header = framing->header;
     if (pipe) {
-        size_t first_new = envelope->events;
-        TRY(put_attr_records(envelope, out));
-        put_name_records(envelope, first_new, out);
-        while (envelope->build_ids < header->build_ids.count)
+        size_t first_new = framing->events;
+        TRY(put_attr_records(framing, out));
+        put_name_records(framing, first_new, out);
+        while (framing->build_ids < header->build_ids.count)
             feature_write_build_id(out, RECORD_HEADER_BUILD_ID,
-                                   &header->build_ids.items[envelope->build_ids++]);
+                                   &header->build_ids.items[framing->build_ids++]);
     }
-    put_id_index(envelope, out);
+    put_id_index(framing, out);
     return NULL;
 }

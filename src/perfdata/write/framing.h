@@ -12,7 +12,7 @@ struct early_feature {
 };
 
 // How much of a growing header has been written. All zeroes, with `header` set, is none of it.
-struct envelope {
+struct framing {
     const struct header *header;
     struct written_facts facts;
     size_t events, ids, id_places, build_ids;
@@ -20,22 +20,22 @@ struct envelope {
     VEC(struct early_feature) early;
 };
 
-void envelope_deinit(struct envelope *envelope);
+void framing_deinit(struct framing *framing);
 
 // All that comes before a file's records. It says that there are none, as a killed file does.
-void envelope_begin_file(struct envelope *envelope, struct output *out);
+void framing_begin_file(struct framing *framing, struct output *out);
 // What comes after the records, and the FILE_HEADER_SIZE bytes that then replace the first.
-void envelope_end_file(struct envelope *envelope, uint64_t records_end, struct output *tail,
-                       struct output *header);
-MUST_USE struct error *envelope_begin_pipe(struct envelope *envelope, struct output *out);
+void framing_end_file(struct framing *framing, uint64_t records_end, struct output *tail,
+                      struct output *header);
+MUST_USE struct error *framing_begin_pipe(struct framing *framing, struct output *out);
 
-// Whether envelope_catch_up has anything to add.
-static inline bool envelope_is_behind(const struct envelope *envelope, bool pipe) {
-    const struct header *header = envelope->header;
-    return envelope->id_places < header->id_places.count ||
-           (pipe && (envelope->events < header->events.count ||
-                     envelope->build_ids < header->build_ids.count));
+// Whether framing_catch_up has anything to add.
+static inline bool framing_is_behind(const struct framing *framing, bool pipe) {
+    const struct header *header = framing->header;
+    return framing->id_places < header->id_places.count ||
+           (pipe && (framing->events < header->events.count ||
+                     framing->build_ids < header->build_ids.count));
 }
 
 // Adds records for what the header has gained.
-MUST_USE struct error *envelope_catch_up(struct envelope *envelope, bool pipe, struct output *out);
+MUST_USE struct error *framing_catch_up(struct framing *framing, bool pipe, struct output *out);

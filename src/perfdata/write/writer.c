@@ -30,7 +30,7 @@ struct writer {
     int fd;
     bool owns_fd, pipe;
     struct output *memory; // in place of the descriptor, or NULL
-    struct envelope envelope;
+    struct framing framing;
     struct error *error;
     bool failed;
 
@@ -94,9 +94,9 @@ static void write_pending(struct writer *writer) {
 static void write_records(struct writer *writer) {
     uint64_t before = writer->written;
     write_pending(writer);
-    if (writer->pipe || writer->written <= max_u64(before, writer->envelope.records_offset))
+    if (writer->pipe || writer->written <= max_u64(before, writer->framing.records_offset))
         return;
-    uint64_t size = writer->written - writer->envelope.records_offset;
+    uint64_t size = writer->written - writer->framing.records_offset;
     if (pwrite(writer->fd, &size, sizeof size, RECORDS_SIZE_OFFSET) != sizeof size)
         fail(writer, error_system(errno, "cannot write to %s", writer->name));
 }
@@ -131,9 +131,9 @@ static void end_batch(struct writer *writer) {
 }
 
 static void count_sample(struct writer *writer, const uint8_t *bytes) {
-    struct written_facts *facts = &writer->envelope.facts;
+    struct written_facts *facts = &writer->framing.facts;
     struct record record;
-    decode_record(writer->envelope.header, bytes, &record);
+    decode_record(writer->framing.header, bytes, &record);
     writer->samples++;
     if (record.time && (!facts->first_sample_time || record.time < facts->first_sample_time))
         facts->first_sample_time = record.time;
@@ -157,10 +157,10 @@ static void add_record(struct writer *writer, const uint8_t *bytes, size_t size)
 }
 
 static void catch_up(struct writer *writer) {
-    if (writer->failed || !envelope_is_behind(&writer->envelope, writer->pipe))
+    if (writer->failed || !framing_is_behind(&writer->framing, writer->pipe))
         return;
     end_batch(writer);
-    fail(writer, envelope_catch_up(&writer->envelope, writer->pipe, &writer->pending));
+    fail(writer, framing_catch_up(&writer->framing, writer->pipe, &writer->pending));
     mark_boundary(writer);
 }
 
@@ -244,18 +244,18 @@ struct error *writer_flush(struct writer *writer) {
 
 // The header is replaced last, so until then the file reads as one whose recorder was killed.
 static struct error *finish_file(struct writer *writer) {
-    struct envelope *envelope = &writer->envelope;
+    struct framing *framing = &writer->framing;
     // To perf, a file without records is a killed one.
-    if (writer->written == envelope->records_offset) {
+    if (writer->written == framing->records_offset) {
         add_marker(writer, RECORD_FINISHED_ROUND);
         TRY(writer_flush(writer));
     }
     if (writer->compressed_bytes)
-        envelope->facts.compression_ratio =
+        framing->facts.compression_ratio =
             (uint32_t)((writer->inflated_bytes + writer->compressed_bytes / 2) /
                        writer->compressed_bytes);
     AUTO_OUTPUT struct output header = {0};
-    envelope_end_file(envelope, writer->written, &writer->pending, &header);
+    framing_end_file(framing, writer->written, &writer->pending, &header);
     write_pending(writer);
     if (!writer->failed && pwrite(writer->fd, header.data, header.size, 0) != (ssize_t)header.size)
         fail(writer, error_system(errno, "cannot write to %s", writer->name));
@@ -276,21 +276,21 @@ struct error *writer_finish(struct writer *writer) {
 static struct error *start(struct writer *made, int compression, const struct header *header,
                            struct writer **started) {
     AUTO(writer) *writer = made;
-    writer->envelope.header = header;
+    writer->framing.header = header;
     if (compression) {
         writer->zstd = ZSTD_createCCtx();
         if (!writer->zstd)
             out_of_memory();
         ZSTD_CCtx_setParameter(writer->zstd, ZSTD_c_compressionLevel, compression);
-        writer->envelope.facts = (struct written_facts){
+        writer->framing.facts = (struct written_facts){
             .compression_level = (uint32_t)compression,
             .inflate_buffer_size = INFLATE_BUFFER_SIZE,
         };
     }
     if (writer->pipe)
-        TRY(envelope_begin_pipe(&writer->envelope, &writer->pending));
+        TRY(framing_begin_pipe(&writer->framing, &writer->pending));
     else
-        envelope_begin_file(&writer->envelope, &writer->pending);
+        framing_begin_file(&writer->framing, &writer->pending);
     mark_boundary(writer);
     TRY(writer_flush(writer));
     *started = TAKE(writer);
@@ -347,7 +347,7 @@ void writer_destroy(struct writer *writer) {
         return;
     if (writer->owns_fd)
         close(writer->fd);
-    envelope_deinit(&writer->envelope);
+    framing_deinit(&writer->framing);
     error_free(writer->error);
     output_deinit(&writer->pending);
     output_deinit(&writer->batch);

@@ -21,25 +21,25 @@ struct owner {
     VEC(struct level) levels;
 };
 
-struct baseline {
+struct counter_rebase {
     struct map owners;
     struct output copy;
 };
 
-struct baseline *baseline_create(void) {
-    struct baseline *baseline = NEW(struct baseline);
-    baseline->owners = MAP_OF(struct owner, tid);
-    return baseline;
+struct counter_rebase *counter_rebase_create(void) {
+    struct counter_rebase *counter_rebase = NEW(struct counter_rebase);
+    counter_rebase->owners = MAP_OF(struct owner, tid);
+    return counter_rebase;
 }
 
-void baseline_destroy(struct baseline *baseline) {
-    if (!baseline)
+void counter_rebase_destroy(struct counter_rebase *counter_rebase) {
+    if (!counter_rebase)
         return;
-    MAP_EACH (struct owner, owner, &baseline->owners)
+    MAP_EACH (struct owner, owner, &counter_rebase->owners)
         vec_free(&owner->levels);
-    map_deinit(&baseline->owners);
-    output_deinit(&baseline->copy);
-    free(baseline);
+    map_deinit(&counter_rebase->owners);
+    output_deinit(&counter_rebase->copy);
+    free(counter_rebase);
 }
 
 static struct level *level_of(struct owner *owner, enum quantity quantity, uint64_t id) {
@@ -78,35 +78,36 @@ static void lower_all(struct owner *owner, const struct event *event,
         lower(level_of(owner, TIME_RUNNING, first_id), times);
 }
 
-static void forget_thread(struct baseline *baseline, int32_t tid) {
-    struct owner *owner = map_find(&baseline->owners, &tid);
+static void forget_thread(struct counter_rebase *counter_rebase, int32_t tid) {
+    struct owner *owner = map_find(&counter_rebase->owners, &tid);
     if (!owner)
         return;
     vec_free(&owner->levels);
-    map_remove(&baseline->owners, &tid);
+    map_remove(&counter_rebase->owners, &tid);
 }
 
-const uint8_t *baseline_apply(struct baseline *baseline, const struct record *record) {
+const uint8_t *counter_rebase_apply(struct counter_rebase *counter_rebase,
+                                    const struct record *record) {
     const struct event *event = record->event;
     struct task_record task;
     struct sample sample;
     if (record->type == PERF_RECORD_EXIT && record_task(record, &task))
-        forget_thread(baseline, task.tid);
+        forget_thread(counter_rebase, task.tid);
     if (record->type != PERF_RECORD_SAMPLE || !event ||
         !(event->attr.sample_type & PERF_SAMPLE_READ) || !sample_parse(record, &sample) ||
         !sample.read.count)
         return record->bytes;
-    baseline->copy.size = 0;
-    output_bytes(&baseline->copy, record->bytes, record->size);
-    uint8_t *copy = (uint8_t *)baseline->copy.data;
+    counter_rebase->copy.size = 0;
+    output_bytes(&counter_rebase->copy, record->bytes, record->size);
+    uint8_t *copy = (uint8_t *)counter_rebase->copy.data;
     int32_t tid = event->cpu_wide ? -1 : sample.head.tid;
-    lower_all(map_upsert(&baseline->owners, &tid, NULL), event, &sample.read,
+    lower_all(map_upsert(&counter_rebase->owners, &tid, NULL), event, &sample.read,
               copy + (sample.read.values - record->bytes));
     return copy;
 }
 
-void baseline_raise(struct baseline *baseline) {
-    MAP_EACH (struct owner, owner, &baseline->owners)
+void counter_rebase_reset(struct counter_rebase *counter_rebase) {
+    MAP_EACH (struct owner, owner, &counter_rebase->owners)
         VEC_EACH (level, &owner->levels)
             level->zero = level->latest;
 }

@@ -4,14 +4,15 @@
 
 #include "perfdata/record.h"
 
-struct baseline;
+struct counter_rebase;
 
-struct baseline *baseline_create(void);
-void baseline_destroy(struct baseline *baseline);
-DEFINE_AUTO(baseline);
+struct counter_rebase *counter_rebase_create(void);
+void counter_rebase_destroy(struct counter_rebase *counter_rebase);
+DEFINE_AUTO(counter_rebase);
 
 // Takes every record, in time order. Returns its bytes, or a changed copy that lasts until the
 // next call.
-const uint8_t *baseline_apply(struct baseline *baseline, const struct record *record);
+const uint8_t *counter_rebase_apply(struct counter_rebase *counter_rebase,
+                                    const struct record *record);
 // What has been counted so far becomes the new zero.
-void baseline_raise(struct baseline *baseline);
+void counter_rebase_reset(struct counter_rebase *counter_rebase);

@@ -31,11 +31,11 @@ struct task_event {
     bool multiplexed;
 };
 
-void counters_init(struct counters *counters) {
-    *counters = (struct counters){.shared = MAP_OF(struct counter, key)};
+void counter_deltas_init(struct counter_deltas *counters) {
+    *counters = (struct counter_deltas){.shared = MAP_OF(struct counter, key)};
 }
 
-void counters_deinit(struct counters *counters) {
+void counter_deltas_deinit(struct counter_deltas *counters) {
     map_deinit(&counters->shared);
 }
 
@@ -44,8 +44,8 @@ void thread_counters_deinit(struct thread_counters *thread) {
     vec_free(&thread->inherited);
 }
 
-static struct counter *counter_of(struct counters *counters, const struct reading *reading,
-                                  uint64_t index) {
+static struct counter *counter_of(struct counter_deltas *counters,
+                                  const struct sampled_counters *reading, uint64_t index) {
     const struct event *event = reading->record->event;
     const struct sample *sample = reading->sample;
     struct counter_key key = {.id = sample_read_value(&sample->read, index).id};
@@ -68,8 +68,8 @@ static uint64_t advance(uint64_t *last, uint64_t now) {
     return growth;
 }
 
-uint64_t counters_advance(struct counters *counters, const struct reading *reading,
-                          uint64_t index) {
+uint64_t counter_deltas_advance(struct counter_deltas *counters,
+                                const struct sampled_counters *reading, uint64_t index) {
     return advance(&counter_of(counters, reading, index)->value,
                    sample_read_value(&reading->sample->read, index).value);
 }
@@ -83,8 +83,8 @@ static struct task_event *task_event_of(struct thread_counters *thread, uint32_t
 }
 
 // Outside a group, the kernel adds the times of a child that exits to those of the first task.
-static bool times_are_mixed(const struct counters *counters, const struct reading *reading,
-                            struct task_event *task) {
+static bool times_are_mixed(const struct counter_deltas *counters,
+                            const struct sampled_counters *reading, struct task_event *task) {
     const struct perf_event_attr *attr = &reading->record->event->attr;
     bool someone_exited = task->exits != counters->exits;
     task->exits = counters->exits;
@@ -96,7 +96,8 @@ static int64_t bounded(uint64_t ns) {
     return (int64_t)min_u64(ns, INT64_MAX / 8);
 }
 
-static struct interval task_interval(struct counters *counters, const struct reading *reading,
+static struct interval task_interval(struct counter_deltas *counters,
+                                     const struct sampled_counters *reading,
                                      struct counter *counter, uint64_t running) {
     struct task_event *task = task_event_of(reading->thread, reading->record->event->index);
     uint64_t now = reading->sample->read.enabled;
@@ -131,7 +132,8 @@ static bool is_never_multiplexed(const struct event *event) {
            event->group_leader == event->index;
 }
 
-struct interval counters_interval(struct counters *counters, const struct reading *reading) {
+struct interval counter_deltas_interval(struct counter_deltas *counters,
+                                        const struct sampled_counters *reading) {
     const struct sample *sample = reading->sample;
     const struct event *event = reading->record->event;
     if ((sample->read.format & BOTH_TIMES) != BOTH_TIMES || !sample->read.count)

@@ -12,7 +12,7 @@ struct thread_counters {
 };
 
 // The same for a whole recording.
-struct counters {
+struct counter_deltas {
     struct map shared; // those that are not inherited
     uint64_t exits;    // of any task; the user counts them
 };
@@ -23,21 +23,23 @@ struct interval {
     bool cpu_wide;
 };
 
-struct reading {
+struct sampled_counters {
     const struct record *record;
     const struct sample *sample;
     struct thread_counters *thread;
     bool thread_was_first; // the events were opened on it: it did not inherit them
 };
 
-void counters_init(struct counters *counters);
-void counters_deinit(struct counters *counters);
+void counter_deltas_init(struct counter_deltas *counters);
+void counter_deltas_deinit(struct counter_deltas *counters);
 void thread_counters_deinit(struct thread_counters *thread);
 
-// Call this once for a sample, and then counters_advance for each of its values.
-struct interval counters_interval(struct counters *counters, const struct reading *reading);
+// Call this once for a sample, and then counter_deltas_advance for each of its values.
+struct interval counter_deltas_interval(struct counter_deltas *counters,
+                                        const struct sampled_counters *reading);
 // How much the value has grown since that counter's last sample.
-uint64_t counters_advance(struct counters *counters, const struct reading *reading, uint64_t index);
+uint64_t counter_deltas_advance(struct counter_deltas *counters,
+                                const struct sampled_counters *reading, uint64_t index);
 
 static inline uint64_t interval_scale(struct interval interval, uint64_t value) {
     if (interval.enabled <= interval.running || !interval.running)

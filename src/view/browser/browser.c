@@ -73,7 +73,7 @@ static struct pane *front_pane(struct browser *browser) {
 
 static void draw(struct browser *browser, struct screen *screen) {
     struct pane *pane = front_pane(browser);
-    for (const char *note; (note = notes_take(browser->profile->session->notes));)
+    for (const char *note; (note = notes_take(browser->profile->workspace->notes));)
         vec_push(&browser->notes, note);
     screen_erase(screen);
     struct area area = bars_draw(pane, screen);

@@ -20,6 +20,6 @@ struct browser_options {
 bool browser_is_possible(void);
 
 // Shows a finished profile, made with BY_PID and BY_TID, until the user quits. Standard input and
-// output must be a terminal. The session's notes are taken and shown.
+// output must be a terminal. The workspace's notes are taken and shown.
 MUST_USE struct error *browser_run(const struct profile *profile,
                                    const struct browser_options *options);

@@ -90,7 +90,7 @@ static const char *no_function(void *context, uint64_t address, uint64_t *start)
     return NULL;
 }
 
-struct error *samples_print_json(struct session *session, struct input *input,
+struct error *samples_print_json(struct workspace *workspace, struct input *input,
                                  const struct filter *filter, struct output *out,
                                  uint64_t *samples) {
     struct blob formats = reader_header(input->reader)->tracing_data;
@@ -100,12 +100,12 @@ struct error *samples_print_json(struct session *session, struct input *input,
             ? trace_decoder_create(formats, (struct kernel_functions){no_function, NULL}, &traces)
             : NULL;
     if (error)
-        notes_add(session->notes, "tracepoint fields are left out: %s", error->message);
+        notes_add(workspace->notes, "tracepoint fields are left out: %s", error->message);
     error_free(error);
-    AUTO(names) *names = names_create(session->stacks, 0, session->workers);
+    AUTO(names) *names = names_create(workspace->stacks, 0, workspace->workers);
     struct stream_options how = {
         .stacks = STACKS_FULL, .addresses = true, .prepare_names = true, .archive = input->archive};
-    AUTO(stream) *stream = stream_create(session, input->reader, &how);
+    AUTO(stream) *stream = stream_create(workspace, input->reader, &how);
 
     struct printer printer = {{.out = out}, names, traces};
     json_object(&printer.json, NULL);

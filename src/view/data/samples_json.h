@@ -6,6 +6,6 @@
 #include "profile/filter.h"
 
 // Reads the whole input, or stops at a failed write, which it leaves for output_flush to report.
-MUST_USE struct error *samples_print_json(struct session *session, struct input *input,
+MUST_USE struct error *samples_print_json(struct workspace *workspace, struct input *input,
                                           const struct filter *filter, struct output *out,
                                           uint64_t *samples);

@@ -156,7 +156,7 @@ static uint32_t location_id(struct pprof *pprof, uint32_t number) {
     AUTO_OUTPUT struct output line = {0};
     protobuf_number(&message, LOCATION_ID, *id);
     if (place_symbol(place)->kind != FUNCTION_MARKER)
-        put_address(pprof, stacks_location(pprof->profile->session->stacks, number), place,
+        put_address(pprof, stacks_location(pprof->profile->workspace->stacks, number), place,
                     &message);
     for (uint32_t i = 0; i < place->frame_count; i++) {
         protobuf_number(&line, LINE_FUNCTION, function_id(pprof, &place->frames[i]));
@@ -238,7 +238,7 @@ void export_pprof(const struct export_request *request, struct output *out) {
         .strings = spelling_create(profile, output_text),
         .mappings = MAP_OF(struct pprof_mapping, module),
         .functions = MAP_OF(struct pprof_function, key),
-        .location_ids = NEW_ARRAY(uint32_t, stacks_location_count(profile->session->stacks)),
+        .location_ids = NEW_ARRAY(uint32_t, stacks_location_count(profile->workspace->stacks)),
     };
     spelling_word(pprof.strings, ""); // must be the first
     choose_types(&pprof, &profile->events.items[request->event]);

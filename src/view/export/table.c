@@ -37,7 +37,7 @@ static struct map gather_rows(const struct export_request *request, struct spell
     const struct profile *profile = request->profile;
     VEC_EACH (recording, &profile->recordings)
         if (!recording->header->wall_clock_ns)
-            notes_add(profile->session->notes,
+            notes_add(profile->workspace->notes,
                       "%s holds no date, so its times count from boot; perf record -k mono and "
                       "assay record store one",
                       recording->name);

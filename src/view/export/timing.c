@@ -2,7 +2,7 @@
 
 enum thread_state entry_state(const struct profile *profile, const struct entry *entry) {
     const struct location *leaf =
-        stacks_location(profile->session->stacks, entry->key.stack->locations[0]);
+        stacks_location(profile->workspace->stacks, entry->key.stack->locations[0]);
     if (leaf->kind != LOCATION_WAIT)
         return THREAD_RUNNING;
     return leaf->offset == WAIT_PREEMPTED ? THREAD_PREEMPTED : THREAD_BLOCKED;

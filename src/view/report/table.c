@@ -305,7 +305,7 @@ static void print_rows(struct table *table, struct output *out) {
         for (; count < SLICES_PER_WAVE && next < table->shown.count;
              next = table->slices[count++].end)
             table->slices[count] = (struct slice){.first = next, .end = end_of_slice(table, next)};
-        workers_for(table->rows->profile->session->workers, count, print_slice, table);
+        workers_for(table->rows->profile->workspace->workers, count, print_slice, table);
         for (size_t i = 0; i < count; i++) {
             output_bytes(out, table->slices[i].text.data, table->slices[i].text.size);
             output_deinit(&table->slices[i].text);

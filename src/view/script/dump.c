@@ -176,9 +176,9 @@ static void put_record(const struct stream_item *item, const struct input *input
         record_text_print(record, out);
 }
 
-struct error *dump_print(struct session *session, struct input *input, struct output *out) {
+struct error *dump_print(struct workspace *workspace, struct input *input, struct output *out) {
     struct stream_options wanted = {.stacks = STACKS_LEAF, .verbatim = true};
-    AUTO(stream) *stream = stream_create(session, input->reader, &wanted);
+    AUTO(stream) *stream = stream_create(workspace, input->reader, &wanted);
     for (const struct stream_item *item; !out->errnum && (item = stream_next(stream));)
         if (item->kind != ITEM_IDLE)
             put_record(item, input, out);

@@ -6,4 +6,5 @@
 #include "stream/workspace.h"
 
 // Reads the whole input, or stops at a failed write, which it leaves for output_flush to report.
-MUST_USE struct error *dump_print(struct session *session, struct input *input, struct output *out);
+MUST_USE struct error *dump_print(struct workspace *workspace, struct input *input,
+                                  struct output *out);

@@ -41,7 +41,7 @@ struct early_thread {
 
 struct script {
     const struct script_options *options;
-    struct session *session;
+    struct workspace *workspace;
     const struct header *header;
     struct output *out;
     struct stream *stream;
@@ -81,7 +81,7 @@ static struct frame_printer *frame_printer_for(struct script *script, const stru
         if ((*printer)->fields == fields && (*printer)->unwinds == unwinds &&
             (*printer)->shows_stack == shows_stack)
             return *printer;
-    struct frame_printer printer = {.stacks = script->session->stacks,
+    struct frame_printer printer = {.stacks = script->workspace->stacks,
                                     .names = script->names,
                                     .fields = fields,
                                     .unwinds = unwinds,
@@ -136,12 +136,12 @@ static void load_trace_formats(struct script *script) {
     struct error *error =
         trace_decoder_create(script->header->tracing_data, functions, &script->traces);
     if (error)
-        notes_add(script->session->notes, "tracepoint fields are not shown: %s", error->message);
+        notes_add(script->workspace->notes, "tracepoint fields are not shown: %s", error->message);
     error_free(error);
 }
 
 static void put_trace(struct script *script, const struct sample *sample) {
-    struct notes *notes = script->session->notes;
+    struct notes *notes = script->workspace->notes;
     const struct event *event = script->item->event;
     if (script->traces && !trace_decoder_print(script->traces, event->attr.config, sample->raw,
                                                sample->raw_size, script->out))
@@ -308,7 +308,7 @@ static const char *comm_of_record(struct script *script, const struct stream_ite
         return item->comm;
     if (record->type == PERF_RECORD_COMM && record_comm(record, &comm)) {
         struct early_thread *thread = map_upsert(&script->early_threads, &comm.tid, NULL);
-        return thread->comm = string_pool_intern(script->session->comms, comm.name);
+        return thread->comm = string_pool_intern(script->workspace->comms, comm.name);
     }
     bool maps = record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2;
     const struct early_thread *thread =
@@ -338,7 +338,7 @@ static bool needs_records(const struct script_options *options) {
            field_choice_named(&options->fields) & FIELD_CGROUP;
 }
 
-struct error *script_print(struct session *session, struct input *input, struct filter *filter,
+struct error *script_print(struct workspace *workspace, struct input *input, struct filter *filter,
                            const struct script_options *options, struct output *out) {
     const struct header *header = reader_header(input->reader);
     TRY(field_choice_check(&options->fields, header));
@@ -360,11 +360,11 @@ struct error *script_print(struct session *session, struct input *input, struct 
         (inlines ? NAME_INLINES : 0U) | (fields & FIELD_SOURCE_LINE ? NAME_LINES : 0U);
     CLEANUP(script_deinit)
     struct script script = {.options = options,
-                            .session = session,
+                            .workspace = workspace,
                             .header = header,
                             .out = out,
-                            .stream = stream_create(session, input->reader, &wanted),
-                            .names = names_create(session->stacks, detail, session->workers),
+                            .stream = stream_create(workspace, input->reader, &wanted),
+                            .names = names_create(workspace->stacks, detail, workspace->workers),
                             .opening = {.options = options, .header = header},
                             .cgroups = MAP_OF(struct cgroup, id),
                             .early_threads = MAP_OF(struct early_thread, tid)};

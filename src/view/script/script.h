@@ -20,6 +20,6 @@ struct script_options {
 };
 
 // Reads the whole input, or stops at a failed write, which it leaves for output_flush to report.
-MUST_USE struct error *script_print(struct session *session, struct input *input,
+MUST_USE struct error *script_print(struct workspace *workspace, struct input *input,
                                     struct filter *filter, const struct script_options *options,
                                     struct output *out);

@@ -14,22 +14,22 @@ enum {
     TIME_WIDTH = 16,
     VALUE_WIDTH = 18,
     LEAST_NAME_WIDTH = 32,
-    FIGURE_WIDTH = 35
+    METRIC_WIDTH = 35
 };
 
-// How each kind of place is shown.
+// How each kind of aggregate is shown.
 static const struct {
     const char *key;
     int width;
-} place_columns[] = {
-    [PLACE_ALL] = {"", 0},        [PLACE_CPU] = {"cpu", -11}, [PLACE_THREAD] = {"thread", 24},
-    [PLACE_CORE] = {"core", -16}, [PLACE_DIE] = {"die", -12}, [PLACE_SOCKET] = {"socket", -7},
-    [PLACE_NODE] = {"node", -7}};
+} aggregate_columns[] = {[AGGREGATE_ALL] = {"", 0},           [AGGREGATE_CPU] = {"cpu", -11},
+                         [AGGREGATE_THREAD] = {"thread", 24}, [AGGREGATE_CORE] = {"core", -16},
+                         [AGGREGATE_DIE] = {"die", -12},      [AGGREGATE_SOCKET] = {"socket", -7},
+                         [AGGREGATE_NODE] = {"node", -7}};
 
 struct printer {
     struct output *out;
-    const struct counts_style *style;
-    const struct counts *counts;
+    const struct totals_style *style;
+    const struct totals *totals;
     uint64_t at_ns;
     int unit_width, name_width, cgroup_width;
 };
@@ -37,26 +37,27 @@ struct printer {
 // What the three layouts say about one count.
 struct line {
     const struct count *count;
-    const char *place, *unit, *name;
+    const char *aggregate, *unit, *name;
     const char *absence; // why there is no value, or NULL
     double value, spread_percent, counted_percent;
     int decimals;
     uint64_t running_ns;
-    struct figure figure;
+    struct derived_metric metric;
 };
 
 static double spread_percent(const struct average *average) {
     return average->mean > 0 ? 100 * average_error(average) / average->mean : 0;
 }
 
-static struct line line_of(const struct counts *counts, const struct count *count) {
+static struct line line_of(const struct totals *totals, const struct count *count) {
     static const char *const absences[] = {[COUNT_NOT_COUNTED] = "<not counted>",
                                            [COUNT_NOT_SUPPORTED] = "<not supported>",
                                            [COUNT_COUNTED] = NULL};
     const struct event_spec *spec = count->spec;
     double share = count_share(count);
     return (struct line){.count = count,
-                         .place = counts->places->names.strings.items[count->key.place],
+                         .aggregate =
+                             totals->aggregation->names.strings.items[count->key.aggregate],
                          .unit = spec->unit ? spec->unit : "",
                          .name = spec->event.name,
                          .absence = absences[count->state],
@@ -65,8 +66,8 @@ static struct line line_of(const struct counts *counts, const struct count *coun
                          // An estimate never reads as 100.00%.
                          .counted_percent = share < 1 ? fmin(100 * share, 99.99) : 100,
                          .decimals = spec->scale == floor(spec->scale) ? 0 : 2,
-                         .running_ns = count->running_ns / counts->elapsed.count,
-                         .figure = figure_of(counts, count)};
+                         .running_ns = count->running_ns / totals->elapsed.count,
+                         .metric = derived_metric_of(totals, count)};
 }
 
 static void print_time(struct output *out, uint64_t ns) {
@@ -89,18 +90,18 @@ static void print_table_value(const struct printer *printer, const struct line *
     output_printf(printer->out, "%*s", VALUE_WIDTH, output_string(&text));
 }
 
-static void print_table_figure(struct output *out, struct figure figure) {
-    if (!figure.unit)
+static void print_table_metric(struct output *out, struct derived_metric metric) {
+    if (!metric.unit)
         return;
-    if (figure.percent)
-        output_printf(out, " # %7.*f%% %s", figure.decimals, figure.value, figure.unit);
+    if (metric.percent)
+        output_printf(out, " # %7.*f%% %s", metric.decimals, metric.value, metric.unit);
     else
-        output_printf(out, " # %*.*f%s %s", 5 + figure.decimals, figure.decimals, figure.value,
-                      figure.decimals < 3 ? " " : "", figure.unit);
+        output_printf(out, " # %*.*f%s %s", 5 + metric.decimals, metric.decimals, metric.value,
+                      metric.decimals < 3 ? " " : "", metric.unit);
 }
 
 static void print_table_line(const struct printer *printer, const struct line *line) {
-    enum place_kind kind = printer->counts->places->kind;
+    enum aggregation_mode kind = printer->totals->aggregation->kind;
     AUTO_OUTPUT struct output text = {0};
     struct printer into_text = *printer;
     into_text.out = &text;
@@ -108,8 +109,8 @@ static void print_table_line(const struct printer *printer, const struct line *l
         print_time(&text, printer->at_ns);
         output_char(&text, ' ');
     }
-    output_text_padded(&text, line->place, place_columns[kind].width);
-    if (place_kind_gathers_cpus(kind))
+    output_text_padded(&text, line->aggregate, aggregate_columns[kind].width);
+    if (aggregation_gathers_cpus(kind))
         output_printf(&text, "%4u ", line->count->counters);
     print_table_value(&into_text, line);
     output_char(&text, ' ');
@@ -120,9 +121,9 @@ static void print_table_line(const struct printer *printer, const struct line *l
         output_text_padded(&text, line->count->cgroup ? line->count->cgroup : "",
                            -printer->cgroup_width);
     }
-    size_t indent = text_width(output_string(&text)), figure_end = text.size + FIGURE_WIDTH;
-    print_table_figure(&text, line->figure);
-    output_repeat(&text, ' ', figure_end - min_u64(text.size, figure_end));
+    size_t indent = text_width(output_string(&text)), metric_end = text.size + METRIC_WIDTH;
+    print_table_metric(&text, line->metric);
+    output_repeat(&text, ' ', metric_end - min_u64(text.size, metric_end));
     if (printer->style->spread && !line->absence && line->value > 0)
         output_printf(&text, "  ( +-%6.2f%% )", line->spread_percent);
     if (line->counted_percent < 100)
@@ -131,10 +132,10 @@ static void print_table_line(const struct printer *printer, const struct line *l
         text.size--;
     output_printf(printer->out, "%s\n", output_string(&text));
 
-    struct figure second = second_figure_of(printer->counts, line->count);
+    struct derived_metric second = second_derived_metric_of(printer->totals, line->count);
     if (second.unit) {
         output_repeat(printer->out, ' ', indent);
-        print_table_figure(printer->out, second);
+        print_table_metric(printer->out, second);
         output_char(printer->out, '\n');
     }
 }
@@ -162,7 +163,7 @@ static void print_field(const struct printer *printer, const char *text) {
 static void print_separated_line(const struct printer *printer, const struct line *line) {
     struct output *out = printer->out;
     const char *separator = printer->style->separator;
-    enum place_kind kind = printer->counts->places->kind;
+    enum aggregation_mode kind = printer->totals->aggregation->kind;
     if (printer->style->intervals) {
         if (printer->at_ns == WHOLE_RUN)
             output_printf(out, "%*s", TIME_WIDTH, "summary");
@@ -170,9 +171,9 @@ static void print_separated_line(const struct printer *printer, const struct lin
             print_time(out, printer->at_ns);
         output_str(out, separator);
     }
-    if (kind != PLACE_ALL)
-        print_field(printer, line->place);
-    if (place_kind_gathers_cpus(kind))
+    if (kind != AGGREGATE_ALL)
+        print_field(printer, line->aggregate);
+    if (aggregation_gathers_cpus(kind))
         output_printf(out, "%u%s", line->count->counters, separator);
     if (line->absence)
         output_printf(out, "%s%s", line->absence, separator);
@@ -186,21 +187,21 @@ static void print_separated_line(const struct printer *printer, const struct lin
         output_printf(out, "%.2f%%%s", line->spread_percent, separator);
     output_printf(out, "%" PRIu64 "%s%.2f%s", line->running_ns, separator, line->counted_percent,
                   separator);
-    if (line->figure.unit)
-        output_printf(out, "%.*f", line->figure.decimals, line->figure.value);
-    output_printf(out, "%s%s\n", separator, line->figure.unit ? line->figure.unit : "");
+    if (line->metric.unit)
+        output_printf(out, "%.*f", line->metric.decimals, line->metric.value);
+    output_printf(out, "%s%s\n", separator, line->metric.unit ? line->metric.unit : "");
 }
 
 static void print_json_line(const struct printer *printer, const struct line *line) {
     struct json json = {.out = printer->out};
-    enum place_kind kind = printer->counts->places->kind;
+    enum aggregation_mode kind = printer->totals->aggregation->kind;
     json_object(&json, NULL);
     if (printer->at_ns != WHOLE_RUN)
         json_double(&json, "interval", (double)printer->at_ns / NS_PER_SECOND, 9);
-    if (kind != PLACE_ALL)
-        json_string(&json, place_columns[kind].key,
-                    line->place + (kind == PLACE_CPU ? strspn(line->place, "CPU") : 0));
-    if (place_kind_gathers_cpus(kind))
+    if (kind != AGGREGATE_ALL)
+        json_string(&json, aggregate_columns[kind].key,
+                    line->aggregate + (kind == AGGREGATE_CPU ? strspn(line->aggregate, "CPU") : 0));
+    if (aggregation_gathers_cpus(kind))
         json_u64(&json, "aggregate-number", line->count->counters);
     AUTO_FREE char *value = str_format("%f", line->decimals ? line->value : round(line->value));
     json_string(&json, "counter-value", line->absence ? line->absence : value);
@@ -212,41 +213,41 @@ static void print_json_line(const struct printer *printer, const struct line *li
         json_double(&json, "variance", line->spread_percent, 2);
     json_u64(&json, "event-runtime", line->running_ns);
     json_double(&json, "pcnt-running", line->counted_percent, 2);
-    if (line->figure.unit) {
-        json_double(&json, "metric-value", line->figure.value, 6);
-        json_string(&json, "metric-unit", line->figure.unit);
+    if (line->metric.unit) {
+        json_double(&json, "metric-value", line->metric.value, 6);
+        json_string(&json, "metric-unit", line->metric.unit);
     }
     json_end_object(&json);
     json_finish(&json);
 }
 
-static int compare_lines(const void *a, const void *b, void *place_kind) {
+static int compare_lines(const void *a, const void *b, void *aggregation_mode) {
     const struct line *left = a, *right = b;
-    enum place_kind kind = *(enum place_kind *)place_kind;
+    enum aggregation_mode kind = *(enum aggregation_mode *)aggregation_mode;
     int by_event = compare_u64(left->count->key.event, right->count->key.event);
-    int by_place = strverscmp(left->place, right->place);
-    if (place_kind_gathers_cpus(kind) && by_place)
-        return by_place;
-    if (!by_event && kind == PLACE_THREAD && left->value != right->value)
+    int by_aggregate = strverscmp(left->aggregate, right->aggregate);
+    if (aggregation_gathers_cpus(kind) && by_aggregate)
+        return by_aggregate;
+    if (!by_event && kind == AGGREGATE_THREAD && left->value != right->value)
         return left->value < right->value ? 1 : -1;
-    return by_event ? by_event : by_place;
+    return by_event ? by_event : by_aggregate;
 }
 
 static void widen(int *width, const char *text) {
     *width = (int)max_u64((uint64_t)*width, text ? text_width(text) : 0);
 }
 
-static void print_lines(struct output *out, const struct counts_style *style,
-                        const struct counts *counts, uint64_t at_ns) {
-    struct printer printer = {out, style, counts, at_ns, (int)strlen("msec"), LEAST_NAME_WIDTH, 0};
+static void print_lines(struct output *out, const struct totals_style *style,
+                        const struct totals *totals, uint64_t at_ns) {
+    struct printer printer = {out, style, totals, at_ns, (int)strlen("msec"), LEAST_NAME_WIDTH, 0};
     AUTO_VEC VEC(struct line) lines = {0};
-    MAP_EACH (struct count, count, &counts->rows) {
-        vec_push(&lines, line_of(counts, count));
+    MAP_EACH (struct count, count, &totals->rows) {
+        vec_push(&lines, line_of(totals, count));
         widen(&printer.unit_width, count->spec->unit);
         widen(&printer.name_width, count->spec->event.name);
         widen(&printer.cgroup_width, count->cgroup);
     }
-    enum place_kind kind = counts->places->kind;
+    enum aggregation_mode kind = totals->aggregation->kind;
     if (lines.count)
         qsort_r(lines.items, lines.count, sizeof *lines.items, compare_lines, &kind);
     VEC_EACH (line, &lines) {
@@ -263,66 +264,66 @@ static double seconds(double ns) {
     return ns / NS_PER_SECOND;
 }
 
-static void print_each_run(struct output *out, const struct counts *counts, int decimals) {
+static void print_each_run(struct output *out, const struct totals *totals, int decimals) {
     enum {
         LONGEST_BAR = 30
     };
     uint64_t slowest = 1;
-    VEC_EACH (time, &counts->elapsed_ns)
+    VEC_EACH (time, &totals->elapsed_ns)
         slowest = max_u64(slowest, *time);
     output_str(out, "          # Table of individual measurements:\n");
-    VEC_EACH (time, &counts->elapsed_ns) {
+    VEC_EACH (time, &totals->elapsed_ns) {
         output_printf(out, "%*.*f (%+.*f) ", VALUE_WIDTH, decimals, seconds((double)*time),
-                      decimals, seconds((double)*time - counts->elapsed.mean));
+                      decimals, seconds((double)*time - totals->elapsed.mean));
         output_repeat(out, '#', 1 + *time * (LONGEST_BAR - 1) / slowest);
         output_char(out, '\n');
     }
     output_str(out, "\n          # Final result:\n");
 }
 
-static void print_times(struct output *out, const struct counts_style *style,
-                        const struct counts *counts) {
-    double mean = seconds(counts->elapsed.mean), error = seconds(average_error(&counts->elapsed));
+static void print_times(struct output *out, const struct totals_style *style,
+                        const struct totals *totals) {
+    double mean = seconds(totals->elapsed.mean), error = seconds(average_error(&totals->elapsed));
     if (style->spread) {
         // Three digits of the error; more would be noise.
         int decimals = error > 0 ? (int)fmin(fmax(2 - floor(log10(error)), 0), 9) : 9;
         if (style->each_run)
-            print_each_run(out, counts, decimals);
+            print_each_run(out, totals, decimals);
         output_printf(out, "%*.*f +- %.*f seconds time elapsed  ( +-%6.2f%% )\n", VALUE_WIDTH,
-                      decimals, mean, decimals, error, spread_percent(&counts->elapsed));
+                      decimals, mean, decimals, error, spread_percent(&totals->elapsed));
         return;
     }
     output_printf(out, "%*.9f seconds time elapsed\n", VALUE_WIDTH, mean);
-    if (counts->last.has_usage)
+    if (totals->last.has_usage)
         output_printf(out, "\n%*.9f seconds user\n%*.9f seconds sys\n", VALUE_WIDTH,
-                      seconds((double)counts->last.user_ns), VALUE_WIDTH,
-                      seconds((double)counts->last.system_ns));
+                      seconds((double)totals->last.user_ns), VALUE_WIDTH,
+                      seconds((double)totals->last.system_ns));
 }
 
-void counts_print_total(struct output *out, const struct counts_style *style,
-                        const struct counts *counts, const char *subject) {
-    if (!counts_style_is_table(style)) {
-        print_lines(out, style, counts, WHOLE_RUN);
+void totals_print_total(struct output *out, const struct totals_style *style,
+                        const struct totals *totals, const char *subject) {
+    if (!totals_style_is_table(style)) {
+        print_lines(out, style, totals, WHOLE_RUN);
         return;
     }
     output_str(out, "\n Performance counter stats for ");
     output_text(out, subject);
     if (style->spread)
-        output_printf(out, " (%" PRIu64 " runs)", counts->elapsed.count);
+        output_printf(out, " (%" PRIu64 " runs)", totals->elapsed.count);
     output_str(out, ":\n\n");
-    print_lines(out, style, counts, WHOLE_RUN);
-    if (counts->rows.count)
+    print_lines(out, style, totals, WHOLE_RUN);
+    if (totals->rows.count)
         output_char(out, '\n');
-    print_times(out, style, counts);
+    print_times(out, style, totals);
     output_char(out, '\n');
 }
 
-void counts_print_interval(struct output *out, const struct counts_style *style,
-                           const struct counts *counts, uint64_t at_ns, bool with_heading) {
-    enum place_kind kind = counts->places->kind;
-    if (with_heading && counts_style_is_table(style))
+void totals_print_interval(struct output *out, const struct totals_style *style,
+                           const struct totals *totals, uint64_t at_ns, bool with_heading) {
+    enum aggregation_mode kind = totals->aggregation->kind;
+    if (with_heading && totals_style_is_table(style))
         output_printf(out, "#%*s %*s%s%*s unit events\n", TIME_WIDTH - 1, "time",
-                      place_columns[kind].width, place_columns[kind].key,
-                      place_kind_gathers_cpus(kind) ? "cpus " : "", VALUE_WIDTH, "counts");
-    print_lines(out, style, counts, at_ns);
+                      aggregate_columns[kind].width, aggregate_columns[kind].key,
+                      aggregation_gathers_cpus(kind) ? "cpus " : "", VALUE_WIDTH, "counts");
+    print_lines(out, style, totals, at_ns);
 }

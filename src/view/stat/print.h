@@ -3,7 +3,7 @@
 
 #include "count/totals.h"
 
-struct counts_style {
+struct totals_style {
     const char *separator; // of -x, or NULL
     bool json;
     bool grouped_digits;
@@ -12,12 +12,12 @@ struct counts_style {
     bool intervals; // lines begin with a time
 };
 
-static inline bool counts_style_is_table(const struct counts_style *style) {
+static inline bool totals_style_is_table(const struct totals_style *style) {
     return !style->separator && !style->json;
 }
 
 // `subject` completes "Performance counter stats for".
-void counts_print_total(struct output *out, const struct counts_style *style,
-                        const struct counts *counts, const char *subject);
-void counts_print_interval(struct output *out, const struct counts_style *style,
-                           const struct counts *counts, uint64_t at_ns, bool with_heading);
+void totals_print_total(struct output *out, const struct totals_style *style,
+                        const struct totals *totals, const char *subject);
+void totals_print_interval(struct output *out, const struct totals_style *style,
+                           const struct totals *totals, uint64_t at_ns, bool with_heading);

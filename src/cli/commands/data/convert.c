@@ -50,12 +50,12 @@ static struct error *write_json(struct convert_arguments *arguments) {
     uint64_t samples;
     if (str_equal(path, "-")) {
         AUTO_OUTPUT struct output out = console_stdout();
-        TRY(samples_print_json(analysis->session, input, filter, &out, &samples));
+        TRY(samples_print_json(analysis->workspace, input, filter, &out, &samples));
         return output_flush(&out);
     }
     AUTO_STAGED_FILE struct staged_file file = {0};
     TRY(staged_file_open(&file, path, 0666));
-    TRY(samples_print_json(analysis->session, input, filter, &file.out, &samples));
+    TRY(samples_print_json(analysis->workspace, input, filter, &file.out, &samples));
     TRY(staged_file_commit(&file));
     notes_add(analysis->notes, "wrote %s (%" PRIu64 " samples)", path, samples);
     return NULL;
@@ -71,7 +71,7 @@ static struct error *write_recording(struct convert_arguments *arguments) {
     options->writer.compression = (int)level;
     TRY(check_destination(arguments, options->path));
     struct convert_outcome outcome;
-    TRY(convert_recording(analysis->session, analysis->inputs.items[0], options, &outcome));
+    TRY(convert_recording(analysis->workspace, analysis->inputs.items[0], options, &outcome));
     notes_add(analysis->notes, "wrote %.3f MB to %s (%" PRIu64 " samples)",
               (double)outcome.bytes / (1 << 20),
               str_equal(options->path, "-") ? "standard output" : options->path, outcome.samples);

@@ -109,7 +109,7 @@ struct error *sampler_open(struct sampler *sampler, struct sampling_options *opt
         if (!(*event)->ids.count)
             return error_new("%s cannot be counted on any of the chosen CPUs", (*event)->name);
     describe_clock(&sampler->header);
-    machine_describe(target->kernel, &sampler->header);
+    host_describe(target->kernel, &sampler->header);
     return describe_tracepoints(sampler);
 }
 
