@@ -27,7 +27,7 @@ find_library(IBERTY_LIBRARY iberty REQUIRED)
 # Reading and naming: all that libassay needs.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
   src/base/*.c src/perfdata/*.c src/unwind/*.c src/binary/*.c src/process/*.c src/stream/*.c
-  src/files/*.c src/profile/*.c)
+  src/files/*.c src/profile/*.c src/runtime/*.c)
 add_library(assay-core STATIC ${core_sources})
 set_target_properties(assay-core PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(assay-core PUBLIC src)
