@@ -23,8 +23,8 @@ class Case(recording.Case):
         self.env["LC_ALL"] = "C"
 
     def need_breakpoints(self):
-        if not self.json("doctor")["checks"]["breakpoints"]["possible"]:
-            self.skipTest("this machine has no hardware breakpoints")
+        self.only_where(self.json("doctor")["checks"]["breakpoints"]["possible"],
+                        "this machine has no hardware breakpoints")
 
     def lines_of(self, text):
         return [json.loads(line) for line in text.splitlines()]

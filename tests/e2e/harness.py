@@ -1,7 +1,13 @@
-"""What every end-to-end test needs: the program, a scratch folder, and real workloads."""
+"""What every end-to-end test needs: the program, a scratch folder, and real workloads.
+
+A test that lacks a tool or a permission says so with `need`, which skips it, or fails it in CI.
+One that cannot apply to a machine, whatever is installed, says so with `only_where` or `only_on`.
+tools/check-skips fails CI on any other skip.
+"""
 import json
 import os
 import pathlib
+import platform
 import shutil
 import subprocess
 import tempfile
@@ -11,11 +17,17 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 ASSAY = pathlib.Path(os.environ.get("ASSAY", ROOT / "build/assay")).resolve()
 SHARED = pathlib.Path(os.environ.get("ASSAY_SHARED", ROOT.parent / "shared"))
 PROGRAMS = ROOT / "tests/programs"
+INAPPLICABLE = "does not apply here: "
 
 
 def may_sample():
     level = int(pathlib.Path("/proc/sys/kernel/perf_event_paranoid").read_text())
     return os.geteuid() == 0 or level <= 2
+
+
+def only_on(architecture, reason):
+    """A decorator for a test, or a class of them, that is about one architecture."""
+    return unittest.skipUnless(platform.machine() == architecture, INAPPLICABLE + reason)
 
 
 class Case(unittest.TestCase):
@@ -32,6 +44,11 @@ class Case(unittest.TestCase):
         if not condition:
             (self.fail if os.environ.get("CI") else self.skipTest)(reason)
 
+    def only_where(self, condition, reason):
+        """Skips, in CI too, where the hardware, the kernel or the build rules the test out."""
+        if not condition:
+            self.skipTest(INAPPLICABLE + reason)
+
     def need_sampling(self):
         self.need(may_sample(), "the kernel does not let this user sample")
 
@@ -40,8 +57,8 @@ class Case(unittest.TestCase):
 
     def shared(self, name):
         """A file from the folder of public recordings, which is no part of the repository."""
-        if not (SHARED / name).exists():
-            self.skipTest(f"{SHARED / name} is absent")
+        self.only_where(SHARED.exists(), f"{SHARED} is absent")
+        self.need((SHARED / name).exists(), f"{SHARED / name} is absent")
         return SHARED / name
 
     def run_tool(self, *command, status=0, text=True, env=None, **options):

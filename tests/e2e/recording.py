@@ -38,8 +38,7 @@ class Case(harness.Case):
             return [], harness.ASSAY
         self.need_tool("setpriv")
         level = int(pathlib.Path("/proc/sys/kernel/perf_event_paranoid").read_text())
-        if level > 2:
-            self.skipTest("ordinary users may not sample here")
+        self.need(level <= 2, "the kernel does not let ordinary users sample")
         os.chown(self.dir, NOBODY, NOBODY)
         return (["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"],
                 shutil.copy(harness.ASSAY, self.dir))

@@ -1,15 +1,13 @@
 """`assay annotate` on real recordings, checked against objdump and the report."""
 import os
-import platform
 import re
 import sys
-import unittest
 
 import harness
 import terminal
 
 E_MACHINE, EM_RISCV = 18, 243
-on_x86 = unittest.skipUnless(platform.machine() == "x86_64", "only x86 is disassembled")
+on_x86 = harness.only_on("x86_64", "only x86 is disassembled")
 
 
 class Annotate(terminal.Case):

@@ -23,8 +23,8 @@ class Tracepoints(counting.Case):
         super().setUp()
         self.need_tool("unshare")
         folder = "/sys/kernel/tracing/events/" + SEEKS.replace(":", "/")
-        if self.privately(MOUNT, "test", "-d", folder, status=None).returncode:
-            self.skipTest("tracefs cannot be mounted here, or has no system calls")
+        self.need(self.privately(MOUNT, "test", "-d", folder, status=None).returncode == 0,
+                  "tracefs cannot be mounted, or has no system calls")
 
     def test_globs_and_filters(self):
         lines = self.lines_of(self.traced(

@@ -69,8 +69,7 @@ class Limits(Case):
         self.assertRegex(done.stdout, r"SAMPLE events: +3000\n")
 
     def test_a_large_file_without_rounds_stays_out_of_memory(self):
-        if SANITIZED:
-            self.skipTest("a sanitizer has memory of its own")
+        self.only_where(not SANITIZED, "a sanitizer has memory of its own")
         made = Recording()
         event = made.event(fields=madeup.BASIC | madeup.STACK_USER, stack_size=8192)
         made.sample(event, time=5, stack=b"")

@@ -123,8 +123,8 @@ class Sampling(recording.Case):
                              if re.match(r"steps;\[no stack copy\]", stack)), given_up)
 
     def test_binary_in_another_mount_namespace(self):
-        if self.run_tool("unshare", "-m", "true", status=None).returncode:
-            self.skipTest("no mount namespace can be made here")
+        self.need(self.run_tool("unshare", "-m", "true", status=None).returncode == 0,
+                  "this user may not make a mount namespace")
         self.record("-g", "unshare", "-m", "sh", "-c", "mkdir in && mount -t tmpfs none in && "
                     "mv steps in && in/steps first=0.3")
         self.assert_mostly(self.stacks(), r"^steps;_start;.*;main;first")

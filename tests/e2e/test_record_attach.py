@@ -85,8 +85,8 @@ class Attach(recording.Case):
     def test_a_cgroup(self):
         mount = re.search(r"(\S+) cgroup2 ", pathlib.Path("/proc/mounts").read_text())
         own = re.search(r"^0::/(.*)", pathlib.Path("/proc/self/cgroup").read_text(), re.MULTILINE)
-        if not mount or not own or not os.access(f"{mount[1]}/{own[1]}", os.W_OK):
-            self.skipTest("no cgroup can be made here")
+        self.only_where(mount and own, "cgroup v2 is not mounted")
+        self.need(os.access(f"{mount[1]}/{own[1]}", os.W_OK), "this user may not make a cgroup")
         name = pathlib.Path(own[1], self.dir.name)
         group = mount[1] / name
         group.mkdir()

@@ -1,6 +1,4 @@
 """Stacks through unusual frames, and each reason why a stack can end early."""
-import platform
-import unittest
 
 import harness
 from stack_checks import LIBC, START, StackCase
@@ -8,7 +6,7 @@ from stack_checks import LIBC, START, StackCase
 MAIN = f"{START};main"
 
 
-@unittest.skipUnless(platform.machine() == "x86_64", "the program holds x86-64 assembly")
+@harness.only_on("x86_64", "the program holds x86-64 assembly")
 class Scenes(StackCase):
     def play(self, scene, how=("-g",)):
         self.record(self.compile("stacks/scenes.c", "-fno-builtin", "-pthread",

@@ -92,8 +92,7 @@ class Counts(counting.Case):
         self.need_root()
         done = self.assay("stat", "-j", "-G", "/", "-e", "faults,duration_time", self.counted,
                           "touch=5000", status=None)
-        if "no cgroup file system" in done.stderr:
-            self.skipTest(done.stderr)
+        self.only_where("no cgroup file system" not in done.stderr, "no cgroups are mounted")
         faults, duration = self.lines_of(done.stderr)
         self.assertEqual(faults["cgroup"], "/")
         self.assertGreater(float(faults["counter-value"]), 5000)
@@ -150,8 +149,8 @@ class Attach(counting.Case):
 class Output(counting.Case):
     def test_layouts_are_perfs(self):
         self.need_root()
-        if "version 6.1." not in self.perf("--version").stdout:
-            self.skipTest("later versions of perf leave out the derived figures")
+        self.only_where("version 6.1." in self.perf("--version").stdout,
+                        "the layouts are those of perf 6.1")
         for options in ("", "-r2", "-x;", "-x; -r2", "-aA", "-aA -x; -I9999", "-a --per-core",
                         "-a --per-socket -x;", "-a --per-node -x;", "-I9999"):
             # perf leaves out a spread of zero, which two runs' faults may well have.

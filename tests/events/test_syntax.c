@@ -178,6 +178,9 @@ static void formats_of_tracepoints(void **state) {
 // libpfm4 can be told which CPU to assume. The codes are those of Intel's manual.
 static void vendor_names(void **state) {
     (void)state;
+#ifndef __x86_64__
+    skip_inapplicable("libpfm4 knows only the CPUs of its own architecture");
+#endif
     struct vendor_code code;
     bool found;
     if (error_discard(vendor_event_find("inst_retired.any_p", &code, &found)) || !found)

@@ -1,9 +1,7 @@
 """Takes a sample at each instruction of a run, on both architectures, and checks every address of
 its stack against the calls and returns that were really made."""
 import contextlib
-import platform
 import struct
-import unittest
 
 import harness
 import madeup
@@ -126,7 +124,7 @@ class Aarch64(Stepping):
         self.check(Arm(), "clang", *self.CLANG, "-O0", "-Wl,-z,now")
 
 
-@unittest.skipUnless(platform.machine() == "x86_64", "it needs compilers for x86-64")
+@harness.only_on("x86_64", "it needs compilers for x86-64")
 class X86_64(Stepping):
     def test_gcc(self):
         self.check(X86(), "gcc")

@@ -15,6 +15,11 @@ void assert_error_contains(struct error *error, const char *text) {
     error_free(error);
 }
 
+void skip_inapplicable(const char *reason) {
+    print_message("does not apply here: %s\n", reason);
+    skip();
+}
+
 uint64_t random_next(uint64_t *seed) {
     *seed += UINT64_C(0x9e3779b97f4a7c15);
     return hash_u64(*seed);
