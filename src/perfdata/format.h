@@ -115,3 +115,6 @@ enum feature {
 // In config1 of a software event, which the kernel ignores: its samples are the stacks at which
 // threads left the CPU, and switch records give the length of each wait.
 #define OFF_CPU_MARK UINT64_C(0x7570632d66666f) // "off-cpu"
+
+// In the misc field of a READ record: the recorder wrote it, and it holds a struct counter_reading.
+#define MISC_COUNTER_READING (1 << 15)

@@ -202,3 +202,20 @@ bool record_lost(const struct record *record, uint64_t *count) {
     *count = cursor_u64(&body);
     return !body.failed;
 }
+
+bool record_counter_reading(const struct record *record, struct counter_reading *reading) {
+    if (record->type != PERF_RECORD_READ || !(record->misc & MISC_COUNTER_READING) ||
+        !record->event)
+        return false;
+    uint64_t format = record->event->attr.read_format;
+    struct cursor body = record_body(record);
+    cursor_skip(&body, sizeof(uint64_t)); // pid and tid
+    *reading = (struct counter_reading){.value = cursor_u64(&body)};
+    if (format & PERF_FORMAT_TOTAL_TIME_ENABLED)
+        reading->possible_ns = cursor_u64(&body);
+    if (format & PERF_FORMAT_TOTAL_TIME_RUNNING)
+        reading->running_ns = cursor_u64(&body);
+    if (format & PERF_FORMAT_GROUP) // the first word was the size of the group
+        reading->value = cursor_u64(&body);
+    return !body.failed;
+}

@@ -90,6 +90,15 @@ struct throttle_record { // THROTTLE and UNTHROTTLE
     uint64_t time, id, stream_id;
 };
 
+// An event's counters at one moment, added up over all CPUs, threads and children, and counted from
+// the start of the file. It is stored as a READ record, so the event's read_format needs both
+// times.
+struct counter_reading {
+    uint64_t value;
+    uint64_t possible_ns; // for how long the event would have run, were it never multiplexed
+    uint64_t running_ns;
+};
+
 // Each is false if the record is too short for its body. Pointers point into the record.
 bool record_trailer(const struct record *record, struct record_trailer *trailer);
 bool record_mmap(const struct record *record, struct mmap_record *mmap);
@@ -99,6 +108,8 @@ bool record_switch(const struct record *record, struct switch_record *change);
 bool record_ksymbol(const struct record *record, struct ksymbol_record *symbol);
 bool record_deferred(const struct record *record, struct deferred_record *deferred);
 bool record_throttle(const struct record *record, struct throttle_record *throttle);
+// Also false for any record without MISC_COUNTER_READING.
+bool record_counter_reading(const struct record *record, struct counter_reading *reading);
 // Of LOST and LOST_SAMPLES.
 bool record_lost(const struct record *record, uint64_t *count);
 

@@ -145,11 +145,6 @@ void workers_start(struct workers *workers, struct task *task) {
     pthread_cond_broadcast(&workers->finished); // those who wait can take it too
 }
 
-bool workers_finished(struct workers *workers, const struct task *task) {
-    HOLD_LOCK(&workers->lock);
-    return task->state == TASK_DONE;
-}
-
 void workers_wait(struct workers *workers, struct task *task) {
     HOLD_LOCK(&workers->lock);
     while (task->state != TASK_DONE) {

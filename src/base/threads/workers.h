@@ -44,7 +44,6 @@ DEFINE_AUTO(workers);
 
 size_t workers_count(const struct workers *workers);
 void workers_start(struct workers *workers, struct task *task);
-bool workers_finished(struct workers *workers, const struct task *task);
 // This may run any other task, so hold no lock that one could want.
 void workers_wait(struct workers *workers, struct task *task);
 

@@ -198,6 +198,21 @@ static void put_counters(struct output *out, uint64_t format, const struct sampl
     }
 }
 
+void encode_counter_reading(struct output *out, const struct stamp *stamp,
+                            const struct counter_reading *reading) {
+    uint64_t format = stamp->attr->read_format;
+    bool group = format & PERF_FORMAT_GROUP;
+    size_t start = begin(out, PERF_RECORD_READ, stamp, MISC_COUNTER_READING);
+    put_u64(out, pair(stamp->trailer.pid, stamp->trailer.tid));
+    put_u64(out, group ? 1 : reading->value);
+    put_word_if(out, format & PERF_FORMAT_TOTAL_TIME_ENABLED, reading->possible_ns);
+    put_word_if(out, format & PERF_FORMAT_TOTAL_TIME_RUNNING, reading->running_ns);
+    put_word_if(out, group, reading->value);
+    put_word_if(out, format & PERF_FORMAT_ID, stamp->trailer.id);
+    put_word_if(out, format & READ_FORMAT_LOST, 0);
+    encode_end(out, start, stamp);
+}
+
 static void put_branches(struct output *out, const struct perf_event_attr *attr,
                          const struct sample *sample) {
     put_u64(out, sample->branch_count);

@@ -31,6 +31,9 @@ void encode_deferred(struct output *out, const struct stamp *stamp,
                      const struct deferred_record *deferred);
 void encode_lost(struct output *out, const struct stamp *stamp, uint64_t count);
 void encode_lost_samples(struct output *out, const struct stamp *stamp, uint64_t count);
+// The stamp has the event's attr and one of its ids.
+void encode_counter_reading(struct output *out, const struct stamp *stamp,
+                            const struct counter_reading *reading);
 void encode_time_conversion(struct output *out, const struct time_conversion *conversion);
 
 // The fields that `attr` selects. False, with nothing added, if they do not fit into a record.
