@@ -3,7 +3,7 @@
 
 static bool takes_path(const struct option_spec *spec) {
     return spec->kind == OPTION_PATH ||
-           (spec->value && (str_equal(spec->value, "FILE") || str_equal(spec->value, "DIR")));
+           (spec->value && (str_starts(spec->value, "FILE") || str_equal(spec->value, "DIR")));
 }
 
 static bool needs_value(const struct option_spec *spec) {

@@ -14,6 +14,13 @@ void help_print_overview(struct output *out);
 // "size" of "data size".
 const char *command_word(const struct command *command);
 
+// "-r, --realtime, --aio". The caller frees it.
+char *perf_options_names(const struct perf_options *options);
+
+// Steps over one paragraph of a command's details, and returns a copy for the caller to free. One
+// with an indented line is a table, and keeps its layout.
+char *next_paragraph(const char **text, bool *is_table);
+
 typedef VEC(const struct command *) command_vec;
 
 // Every command that help lists, each followed by its subcommands.

@@ -44,17 +44,11 @@ static void put_example(struct output *out, const char *lines) {
     put_between(out, ".SH EXAMPLE\n.EX\n", lines, "\n.EE\n");
 }
 
-// A paragraph with an indented line is a table, and keeps its layout.
 static void put_paragraphs(struct output *out, const char *text) {
     while (*text) {
-        const char *gap = strstr(text, "\n\n");
-        AUTO_FREE char *paragraph = gap ? str_copy_n(text, (size_t)(gap - text)) : str_copy(text);
-        if (*paragraph == ' ' || strstr(paragraph, "\n "))
-            put_between(out, ".PP\n.nf\n", paragraph, "\n.fi\n");
-        else
-            put_between(out, ".PP\n", paragraph, "\n");
-        text += strlen(paragraph);
-        text += strspn(text, "\n");
+        bool is_table;
+        AUTO_FREE char *paragraph = next_paragraph(&text, &is_table);
+        put_between(out, is_table ? ".PP\n.nf\n" : ".PP\n", paragraph, is_table ? "\n.fi\n" : "\n");
     }
 }
 
@@ -83,6 +77,17 @@ static void put_option(struct output *out, const struct listed_option *option) {
     put_between(out, "\n", spec->help, "\n");
 }
 
+static void put_perf_options(struct output *out, const char *title,
+                             const struct perf_options *list) {
+    if (list)
+        put_between(out, ".SH \"", title, "\"\n");
+    for (; list && list->spellings; list++) {
+        AUTO_FREE char *names = perf_options_names(list);
+        put_between(out, ".TP\n\\fB", names, "\\fR\n");
+        put_between(out, "", list->reason, "\n");
+    }
+}
+
 void manual_print(const struct command *command, struct output *out) {
     AUTO_FREE char *name = manual_name(command);
     put_head(out, name, command->summary);
@@ -102,6 +107,8 @@ void manual_print(const struct command *command, struct output *out) {
             put_between(out, ".SS ", option->group, "\n");
         put_option(out, option);
     }
+    put_perf_options(out, "OPTIONS OF PERF THAT ARE ACCEPTED AND NOT NEEDED", command->accepted);
+    put_perf_options(out, "OPTIONS OF PERF THAT ARE REFUSED", command->refused);
     if (command->absent)
         put_between(out, ".SH \"DIFFERENCES FROM PERF\"\nThese options of perf are refused:\n",
                     command->absent, "\n");
@@ -121,7 +128,10 @@ void manual_print_overview(struct output *out) {
     output_str(out, ".SH DESCRIPTION\n");
     put_paragraphs(out,
                    "assay records and reads perf.data files, with perf's commands and options. "
-                   "An option of perf's that it does not have is refused, never ignored.");
+                   "Each command's page lists the options of perf that it does not need, and "
+                   "those that it refuses.\n\n"
+                   "An option that takes a list may be repeated, and the lists add up. "
+                   "--no-OPTION restores an option's default.");
     put_commands(out, all_commands);
     output_str(out, ".SH ENVIRONMENT\n");
     for (size_t i = 0; i < COUNT_OF(environment); i++) {

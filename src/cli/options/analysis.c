@@ -9,7 +9,8 @@
     OPTION(letter, name, kind, struct analysis_options, member, value, help)
 
 const struct option_spec input_options[] = {
-    SPEC('i', "input", LIST, inputs, "FILE", "recording or archive; - for a pipe (perf.data)"),
+    SPEC('i', "input", LIST, inputs, "FILE...",
+         "recordings or archives to read; - is standard input (default: perf.data)"),
     SPEC('f', "force", FLAG, force, NULL, "read files that another user owns"),
     SPEC(0, "jobs", NUMBER, jobs, "N", "threads to use (one for each CPU)"),
     {0},

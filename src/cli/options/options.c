@@ -13,12 +13,24 @@ enum {
     FIRST_LONG_CODE = 256 // getopt's code for a long option: above all letters
 };
 
+enum action {
+    ACTION_NONE,
+    ACTION_STORE,
+    ACTION_NEGATE,
+    ACTION_ACCEPT,
+    ACTION_REFUSE,
+    ACTION_HELP
+};
+
 // One spelling of an option.
 struct binding {
-    const struct option_spec *spec; // NULL for --help and for an absent option
-    void *member;
+    enum action action;
+    int argument; // getopt's no_argument, required_argument or optional_argument
     const char *name;
-    bool negated;
+    const char *reason; // for refusing it
+    const struct option_spec *spec;
+    void *member;
+    uint64_t initial; // the member's bytes before parsing
 };
 
 struct parser {
@@ -28,6 +40,7 @@ struct parser {
     VEC(struct option) long_options;
     struct output letters;
     struct arena names;
+    VEC(const void *) given; // the members that options have set
 };
 
 static void parser_deinit(struct parser *parser) {
@@ -35,12 +48,7 @@ static void parser_deinit(struct parser *parser) {
     vec_free(&parser->long_options);
     output_deinit(&parser->letters);
     arena_deinit(&parser->names);
-}
-
-static int argument_need(const struct option_spec *spec) {
-    if (!spec || spec->kind == OPTION_OPTIONAL)
-        return optional_argument;
-    return spec->value ? required_argument : no_argument;
+    vec_free(&parser->given);
 }
 
 static void bind_name(struct parser *parser, struct binding binding, const char *name) {
@@ -49,25 +57,78 @@ static void bind_name(struct parser *parser, struct binding binding, const char 
             return;
     binding.name = arena_string(&parser->names, name, strlen(name));
     int code = FIRST_LONG_CODE + (int)parser->by_name.count;
-    vec_push(&parser->long_options,
-             (struct option){binding.name, argument_need(binding.spec), NULL, code});
+    vec_push(&parser->long_options, (struct option){binding.name, binding.argument, NULL, code});
     vec_push(&parser->by_name, binding);
 }
 
-static void bind_spec(struct parser *parser, const struct option_spec *spec, void *member) {
-    struct binding binding = {.spec = spec, .member = member, .name = spec->name};
-    if (spec->letter && !parser->by_letter[(int)spec->letter].spec) {
-        parser->by_letter[(int)spec->letter] = binding;
-        output_char(&parser->letters, spec->letter);
-        output_repeat(&parser->letters, ':', (size_t)argument_need(spec));
-    }
-    if (!spec->name)
+static void bind_letter(struct parser *parser, struct binding binding, char letter) {
+    if (parser->by_letter[(int)letter].action != ACTION_NONE)
         return;
-    bind_name(parser, binding, spec->name);
-    if (spec->kind == OPTION_FLAG || spec->kind == OPTION_TOGGLE) {
-        AUTO_FREE char *opposite = str_starts(spec->name, "no-") ? str_copy(spec->name + 3)
-                                                                 : str_format("no-%s", spec->name);
-        binding.negated = true;
+    parser->by_letter[(int)letter] = binding;
+    output_char(&parser->letters, letter);
+    output_repeat(&parser->letters, ':', (size_t)binding.argument);
+}
+
+// Of the members whose --no- form copies the default back; otherwise 0.
+static size_t restored_size(enum option_kind kind) {
+    switch (kind) {
+    case OPTION_COUNT:
+        return sizeof(unsigned);
+    case OPTION_TEXT:
+    case OPTION_PATH:
+    case OPTION_OPTIONAL:
+        return sizeof(const char *);
+    case OPTION_NUMBER:
+    case OPTION_REAL:
+        return sizeof(uint64_t);
+    default:
+        return 0;
+    }
+}
+
+static void bind_spec(struct parser *parser, const struct option_spec *spec, void *member) {
+    struct binding binding = {.action = ACTION_STORE, .spec = spec, .member = member};
+    binding.argument = spec->kind == OPTION_OPTIONAL ? optional_argument
+                       : spec->value                 ? required_argument
+                                                     : no_argument;
+    memcpy(&binding.initial, member, restored_size(spec->kind));
+    if (spec->letter)
+        bind_letter(parser, binding, spec->letter);
+    if (spec->name)
+        bind_name(parser, binding, spec->name);
+}
+
+static void bind_perf_options(struct parser *parser, const struct perf_options *list,
+                              enum action action) {
+    for (; list && list->spellings; list++) {
+        AUTO_FREE char *copy = str_copy(list->spellings);
+        AUTO_VEC string_vec words = str_split(copy, " ");
+        VEC_EACH (word, &words) {
+            struct binding binding = {.action = action, .reason = list->reason};
+            // Whatever follows a refused option, the error is the refusal.
+            binding.argument = action == ACTION_REFUSE || str_ends(*word, "[=]") ? optional_argument
+                               : str_ends(*word, "=")                            ? required_argument
+                                                                                 : no_argument;
+            AUTO_FREE char *bare = str_copy_n(*word, strcspn(*word, "[="));
+            if (str_starts(bare, "--"))
+                bind_name(parser, binding, bare + 2);
+            else
+                bind_letter(parser, binding, bare[1]);
+        }
+    }
+}
+
+// Last, so that an option that is declared with such a name keeps it.
+static void bind_negations(struct parser *parser) {
+    for (size_t i = 0, count = parser->by_name.count; i < count; i++) {
+        struct binding binding = parser->by_name.items[i];
+        if (binding.spec && binding.spec->kind == OPTION_CALL)
+            continue;
+        AUTO_FREE char *opposite = str_starts(binding.name, "no-")
+                                       ? str_copy(binding.name + 3)
+                                       : str_format("no-%s", binding.name);
+        binding.action = binding.spec ? ACTION_NEGATE : ACTION_ACCEPT;
+        binding.argument = no_argument;
         bind_name(parser, binding, opposite);
     }
 }
@@ -78,26 +139,48 @@ static void parser_init(struct parser *parser, const struct command *command, vo
     for (const struct option_group *group = command->groups; group && group->specs; group++)
         for (const struct option_spec *spec = group->specs; spec->letter || spec->name; spec++)
             bind_spec(parser, spec, (char *)values + group->offset + spec->offset);
-    output_char(&parser->letters, 'h');
-    bind_name(parser, (struct binding){0}, "help");
-    // Known to getopt, so that none of them passes as the abbreviation of another option.
-    AUTO_FREE char *absent = str_copy(command->absent ? command->absent : "");
-    AUTO_VEC string_vec words = str_split(absent, " ");
-    VEC_EACH (word, &words)
-        if (str_starts(*word, "--"))
-            bind_name(parser, (struct binding){0}, *word + 2);
+    bind_perf_options(parser, command->accepted, ACTION_ACCEPT);
+    bind_perf_options(parser, command->refused, ACTION_REFUSE);
+    bind_negations(parser);
+    bind_perf_options(parser, PERF_OPTIONS({command->absent, NULL}), ACTION_REFUSE);
+    bind_perf_options(parser, PERF_OPTIONS({"-h --help", NULL}), ACTION_HELP);
     vec_push(&parser->long_options, (struct option){0});
 }
 
-static struct error *store(const struct binding *binding, const char *value) {
+static bool is_comma_list(const struct option_spec *spec) {
+    return spec->kind == OPTION_TEXT &&
+           (str_equal(spec->value, "LIST") || str_equal(spec->value, "KEYS") ||
+            str_ends(spec->value, ",..."));
+}
+
+// The result stands in for a word of argv, and so lasts as long: until the program exits.
+static const char *join_words(const char *first, const char *second) {
+    static struct arena joined;
+    AUTO_FREE char *text = str_format("%s,%s", first, second);
+    return arena_string(&joined, text, strlen(text));
+}
+
+static bool was_given(const struct parser *parser, const void *member) {
+    VEC_EACH (given, &parser->given)
+        if (*given == member)
+            return true;
+    return false;
+}
+
+static struct error *store(struct parser *parser, const struct binding *binding,
+                           const char *value) {
     void *member = binding->member;
+    const char **text = member;
+    bool is_repeat = was_given(parser, member);
+    if (!is_repeat)
+        vec_push(&parser->given, member);
     char *end;
     switch (binding->spec->kind) {
     case OPTION_FLAG:
-        *(bool *)member = !binding->negated;
+        *(bool *)member = true;
         break;
     case OPTION_TOGGLE:
-        *(enum toggle *)member = binding->negated ? TOGGLE_OFF : TOGGLE_ON;
+        *(enum toggle *)member = TOGGLE_ON;
         break;
     case OPTION_COUNT:
         ++*(unsigned *)member;
@@ -105,7 +188,8 @@ static struct error *store(const struct binding *binding, const char *value) {
     case OPTION_TEXT:
     case OPTION_PATH:
     case OPTION_OPTIONAL:
-        *(const char **)member = value;
+        *text =
+            is_repeat && *text && is_comma_list(binding->spec) ? join_words(*text, value) : value;
         break;
     case OPTION_LIST:
         vec_push((string_vec *)member, value);
@@ -125,10 +209,16 @@ static struct error *store(const struct binding *binding, const char *value) {
     return NULL;
 }
 
-static struct error *not_built(const struct command *command, const char *dashes,
-                               const char *name) {
-    return error_new("%s%s is an option of perf %s that assay does not have", dashes, name,
-                     command->name);
+static void negate(const struct binding *binding) {
+    enum option_kind kind = binding->spec->kind;
+    if (kind == OPTION_FLAG)
+        *(bool *)binding->member = false;
+    else if (kind == OPTION_TOGGLE)
+        *(enum toggle *)binding->member = TOGGLE_OFF;
+    else if (kind == OPTION_LIST)
+        ((string_vec *)binding->member)->count = 0;
+    else
+        memcpy(binding->member, &binding->initial, restored_size(kind));
 }
 
 static struct error *unknown_option(const struct parser *parser, const char *word) {
@@ -137,12 +227,8 @@ static struct error *unknown_option(const struct parser *parser, const char *wor
     if (optopt >= FIRST_LONG_CODE)
         return error_new("--%s takes no value",
                          parser->by_name.items[optopt - FIRST_LONG_CODE].name);
-    if (optopt) {
-        char letter[] = {(char)optopt, '\0'}, spaced[] = {' ', '-', (char)optopt, ' ', '\0'};
-        AUTO_FREE char *absent = str_format(" %s ", command->absent ? command->absent : "");
-        return strstr(absent, spaced) ? not_built(command, "-", letter)
-                                      : error_new("unknown option '-%s'; %s", letter, hint);
-    }
+    if (optopt)
+        return error_new("unknown option '-%c'; %s", optopt, hint);
     AUTO_FREE char *typed = str_copy_n(word + 2, strcspn(word + 2, "="));
     struct suggestion nearest = {.typed = typed};
     VEC_EACH (binding, &parser->by_name)
@@ -161,8 +247,25 @@ static _Noreturn void show_help(const struct command *command) {
     exit(exit_status(error));
 }
 
-static struct error *apply(const struct parser *parser, int code, int argc, char **argv) {
-    const struct command *command = parser->command;
+// Takes the next word as a value, where it can be neither an option nor an operand.
+static const char *take_free_word(const struct command *command, int argc, char **argv) {
+    return !command->operands && optind < argc && argv[optind][0] != '-' ? argv[optind++] : NULL;
+}
+
+static struct error *store_values(struct parser *parser, const struct binding *binding, int argc,
+                                  char **argv) {
+    const struct option_spec *spec = binding->spec;
+    const char *value = optarg;
+    if (!value && spec->kind == OPTION_OPTIONAL) // as in perf's "-g caller"
+        value = take_free_word(parser->command, argc, argv);
+    TRY(store(parser, binding, value ? value : ""));
+    if (spec->kind == OPTION_LIST && str_equal(spec->value, "FILE..."))
+        while ((value = take_free_word(parser->command, argc, argv)))
+            TRY(store(parser, binding, value));
+    return NULL;
+}
+
+static struct error *apply(struct parser *parser, int code, int argc, char **argv) {
     if (code == '?')
         return unknown_option(parser, argv[optind - 1]);
     if (code == ':')
@@ -170,17 +273,23 @@ static struct error *apply(const struct parser *parser, int code, int argc, char
     bool is_long = code >= FIRST_LONG_CODE;
     const struct binding *binding =
         is_long ? &parser->by_name.items[code - FIRST_LONG_CODE] : &parser->by_letter[code];
-    if (!binding->spec && is_long && !str_equal(binding->name, "help"))
-        return not_built(command, "--", binding->name);
-    if (!binding->spec)
-        show_help(command);
-    const char *value = optarg ? optarg : "";
-    // As in perf, "-g caller" is an option and its value wherever it cannot be an operand.
-    if (binding->spec->kind == OPTION_OPTIONAL && !optarg && !command->operands && optind < argc &&
-        argv[optind][0] != '-')
-        value = argv[optind++];
-    struct error *error = store(binding, value);
-    return is_long ? error_wrap(error, "--%s", binding->name) : error_wrap(error, "-%c", code);
+    AUTO_FREE char *spelling =
+        is_long ? str_format("--%s", binding->name) : str_format("-%c", code);
+    switch (binding->action) {
+    case ACTION_STORE:
+        return error_wrap(store_values(parser, binding, argc, argv), "%s", spelling);
+    case ACTION_NEGATE:
+        negate(binding);
+        return NULL;
+    case ACTION_REFUSE:
+        return error_new("%s is an option of perf %s that assay does not have%s%s", spelling,
+                         parser->command->name, binding->reason ? ": " : "",
+                         binding->reason ? binding->reason : "");
+    case ACTION_HELP:
+        show_help(parser->command);
+    default:
+        return NULL;
+    }
 }
 
 struct error *options_parse(const struct command *command, int *argc, char ***argv, void *values) {

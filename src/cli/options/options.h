@@ -1,4 +1,12 @@
 // One table for each command gives its parsing, help, manual page and completions.
+//
+// Behaviour follows from what help calls an option's value, so the two cannot disagree:
+//
+//     LIST, KEYS, PID,...   a TEXT whose repeats add up: -p 1 -p 2 is -p 1,2
+//     FILE...               a LIST that also takes the words after it, as the shell expands a
+//                           pattern, unless the command has operands
+//
+// As in perf, every long option but a CALL has a --no- form, which restores its default.
 #pragma once
 
 #include "base/containers/vec.h"
@@ -54,6 +62,26 @@ struct option_group {
     size_t offset;                   // of the group's struct in the command's
 };
 
+// Options of perf that set nothing here, and why. Each word of `spellings` is one option; it ends
+// in = if it takes a value, and in [=] if it may: "-r= --realtime= --aio[=] --tail-synthesize".
+// Their --no- forms are accepted, unless they are listed themselves.
+struct perf_options {
+    const char *spellings;
+    const char *reason; // a clause in lower case
+};
+
+#define PERF_OPTIONS(...) ((const struct perf_options[]){__VA_ARGS__, {0}})
+
+// The usual reasons to refuse an option.
+#define NEEDS_HARDWARE_TRACE "it needs a hardware trace, such as Intel PT, to be decoded"
+#define NEEDS_GUESTS "it is for profiling virtual machines from their host"
+#define NEEDS_BPF "it needs BPF"
+#define NEEDS_DATA_TYPES "it is part of data-type profiling"
+#define NEEDS_PLUG_IN "it needs an embedded script engine or a plug-in"
+#define NEEDS_VENDOR_METRICS "it needs the CPU vendors' metric tables"
+#define NEEDS_SPECIAL_HARDWARE "it needs uncore or model-specific hardware"
+#define NEEDS_KERNEL_SETTING "it would change a kernel setting"
+
 struct command {
     const char *name;                         // as typed after "assay": "report", "data size"
     const char *summary;                      // one line, in lower case
@@ -62,6 +90,8 @@ struct command {
     const char *details;                      // paragraphs for help and the manual, or NULL
     const struct option_group *groups;        // ends with {0}
     const struct command *const *subcommands; // ends with NULL; may be NULL
+    const struct perf_options *accepted;      // they only tune what assay does anyway; or NULL
+    const struct perf_options *refused;       // the error gives the reason; or NULL
     // perf's options that are not built, so that the error can say so: "-S --snapshot --aio".
     const char *absent;
     bool options_first; // the first operand ends the options, as it starts a command to run
