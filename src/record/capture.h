@@ -1,5 +1,6 @@
-// Samples a target, and delivers the recording as a live source. A thread of its own does nothing
-// but empty the kernel's rings, so a slow reader costs memory before it costs samples.
+// Samples a target, and delivers the recording as it is made. A capture is what record and top
+// share: it opens a source of samples, adds what /proc says of existing tasks, and runs the
+// command.
 //
 //     TRY(capture_create(&options, notes, &capture));
 //     TRY(capture_start(capture));
@@ -7,16 +8,14 @@
 #pragma once
 
 #include "perfdata/read/reader.h"
-#include "record/sampling.h"
-#include "target/workload.h"
+#include "record/source/source.h"
 
 struct capture_options {
     struct sampling_options sampling;
     struct target_options target;
     char *const *command; // ends with NULL; or NULL
     enum workload_output command_output;
-    string_vec command_line;    // our own, for the header; may be empty
-    uint64_t realtime_priority; // of the thread that empties the rings, or 0
+    string_vec command_line; // our own, for the header; may be empty
 };
 
 struct capture;
@@ -45,13 +44,7 @@ MUST_USE struct error *capture_enable(struct capture *capture, const char *event
 // What was sampled so far is still delivered.
 void capture_stop(struct capture *capture);
 
-// What was given up because the reader fell behind. The records say so too.
-struct capture_pressure {
-    uint64_t stacks, samples;
-    bool rings_filled; // if not, whatever the kernel lost was not for want of room
-};
-
 // These are for after READ_END.
-struct capture_pressure capture_pressure(const struct capture *capture);
+struct source_losses capture_losses(const struct capture *capture);
 // All zeroes without a command.
 struct workload *capture_workload(struct capture *capture);

@@ -298,7 +298,7 @@ struct error *recorder_run(struct recorder *recorder, struct recorder_outcome *o
     outcome->lost = tally_lost(tally);
     outcome->throttles = tally->throttles;
     outcome->throttled_ns = tally->throttled_ns;
-    outcome->pressure = capture_pressure(recorder->capture);
+    outcome->pressure = capture_losses(recorder->capture);
     memcpy(outcome->stack_ends, rewrite_stack_ends(recorder->rewrite), sizeof outcome->stack_ends);
     return error;
 }

@@ -25,7 +25,7 @@ struct recorder_options {
 struct recorder_outcome {
     uint64_t samples, bytes, plain_bytes; // written, in all pieces
     uint64_t lost;                        // for any reason
-    struct capture_pressure pressure;
+    struct source_losses pressure;
     uint64_t throttles, throttled_ns;
     uint64_t stack_ends[STACK_END_COUNT];
     bool reached_most_bytes;

@@ -23,12 +23,20 @@ struct call_graph {
     uint64_t size; // bytes of a copy, or frames for fp; 0 for the default
 };
 
+enum sampler_kind {
+    SAMPLER_AUTO, // perf_event_open, or ptrace where that is denied
+    SAMPLER_PERF,
+    SAMPLER_PTRACE
+};
+
 // All zeroes samples the default event at the default rate.
 struct sampling_options {
+    enum sampler_kind sampler;
     struct event_list events;
     uint64_t frequency, period;
     struct call_graph call_graph;
-    uint64_t ring_size; // bytes for each CPU; 0 chooses
+    uint64_t ring_size;         // bytes for each CPU; 0 chooses
+    uint64_t realtime_priority; // of the thread that empties the ring buffers, or 0
 
     uint64_t fields;                              // further PERF_SAMPLE_* bits
     uint64_t branches;                            // PERF_SAMPLE_BRANCH_* bits
@@ -41,7 +49,8 @@ struct sampling_options {
     bool all_user, all_kernel, user_callchains, kernel_callchains;
     bool no_build_ids, no_bpf_events;
     bool strict_frequency;
-    bool paused; // until capture_enable
+    bool no_runtime_flags; // leave Python, Node and Java as they are
+    bool paused;           // until capture_enable
 };
 
 // "dwarf,16384"

@@ -100,13 +100,17 @@ static void count_record(const struct record *record, struct delivered *delivere
 
 // One pass, while the reader is this many bytes behind.
 static struct delivered pass_with_backlog(struct rig *rig, size_t backlog) {
-    backlog_put(rig->drain.backlog, (struct block){.size = backlog});
+    struct output ballast = {0};
+    output_extend(&ballast, backlog);
+    backlog_put(rig->drain.backlog, &ballast, 0);
     add_mapping_and_two_samples(rig);
     drain_pass(&rig->drain);
     assert_int_equal(rig->samples.control.data_tail, rig->samples.control.data_head);
     struct block block = {0};
-    while (!block.bytes)
+    while (!block.side_band_size) {
+        free(TAKE(block.bytes));
         backlog_take(rig->drain.backlog, &block);
+    }
 
     struct delivered delivered = {0};
     struct perf_event_header header;

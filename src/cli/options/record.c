@@ -187,7 +187,7 @@ static const struct option_spec output_specs[] = {
     OWN('N', "no-buildid-cache", FLAG, recorder.no_cache, NULL, "save no binaries in the cache"),
     OWN(0, "buildid-all", FLAG, recorder.all_binaries, NULL, "save binaries that were not hit too"),
     OWN(0, "buildid-mmap", FLAG, ids_in_mappings, NULL, NULL),
-    OWN('r', "realtime", NUMBER, recorder.capture.realtime_priority, "PRIORITY",
+    OWN('r', "realtime", NUMBER, recorder.capture.sampling.realtime_priority, "PRIORITY",
         "empty the kernel's buffers at this real-time priority"),
     OWN('q', "quiet", FLAG, quiet, NULL, "print only errors"),
     OWN('v', "verbose", COUNT, verbose, NULL, "end with a table of what the file's bytes went to"),

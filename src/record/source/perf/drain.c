@@ -110,13 +110,6 @@ static void encode_loss(const struct drain *drain, uint64_t lost, uint64_t time,
     encode_lost_samples(out, &stamp, lost);
 }
 
-static void hand_over(struct drain *drain, struct output *out, size_t side_band_size) {
-    encode_end(out, encode_begin(out, RECORD_FINISHED_ROUND, 0), NULL);
-    struct block block = {.size = out->size, .side_band_size = side_band_size};
-    block.bytes = mem_resize(output_take(out), block.size, 1);
-    backlog_put(drain->backlog, block);
-}
-
 static size_t begin_rings(struct drain *drain, ring_vec *rings) {
     size_t waiting = 0;
     VEC_EACH (ring, rings) {
@@ -133,10 +126,6 @@ void drain_pass(struct drain *drain) {
     size_t side_band = begin_rings(drain, &drain->side_band);
     drain->saw_side_band = side_band > 0;
     waiting += side_band;
-    // A reader lets go of one round's records only at the end of the next, even an empty one.
-    if (!waiting && !drain->round_is_open)
-        return;
-    drain->round_is_open = waiting > 0;
 
     size_t backlog = backlog_bytes(drain->backlog);
     enum pressure pressure = backlog >= BACKLOG_WITHOUT_SAMPLES  ? DROP_SAMPLES
@@ -150,21 +139,13 @@ void drain_pass(struct drain *drain) {
     copy_rings(drain, &drain->samples, pressure, &drain->lost_samples, &out);
     if (drain->dropped_samples > dropped_before)
         encode_loss(drain, drain->dropped_samples - dropped_before, drain->latest_time, &out);
-    hand_over(drain, &out, side_band_size);
+    backlog_put_round(drain->backlog, &out, side_band_size);
 }
 
 void drain_add_loss(struct drain *drain, uint64_t lost, uint64_t time) {
     struct output out = {0};
     encode_loss(drain, lost, time, &out);
-    hand_over(drain, &out, 0);
-}
-
-void drain_add_records(struct drain *drain, struct output *records) {
-    size_t size = records->size;
-    if (!size)
-        return;
-    backlog_put(drain->backlog, (struct block){(uint8_t *)output_take(records), size, 0});
-    drain->round_is_open = true;
+    backlog_put_round(drain->backlog, &out, 0);
 }
 
 static struct ring *ring_at(struct drain *drain, size_t index) {

@@ -2,13 +2,8 @@
 // stacks, then samples, but never the tracker's records.
 #pragma once
 
-#include "record/source/perf/backlog.h"
+#include "record/source/backlog.h"
 #include "record/source/perf/ring.h"
-
-enum {
-    BACKLOG_WITHOUT_STACKS = 128 << 20, // bytes, from which on stacks are given up
-    BACKLOG_WITHOUT_SAMPLES = 192 << 20
-};
 
 struct drain {
     ring_vec samples, side_band;
@@ -19,7 +14,6 @@ struct drain {
     uint64_t dropped_stacks, dropped_samples;
     uint64_t lost_samples, lost_side_band; // as far as the kernel's LOST records have told
     uint64_t latest_time;
-    bool round_is_open;
     bool saw_side_band; // in the last pass
     bool rings_filled;  // one was at least half full, so it may have overflowed
     u64_vec scratch;
@@ -34,5 +28,3 @@ void drain_pass(struct drain *drain);
 bool drain_wait(struct drain *drain, const int *other_fds, size_t other_count, int timeout_ms);
 // Adds a record that tells of `lost` more samples, which may be 0.
 void drain_add_loss(struct drain *drain, uint64_t lost, uint64_t time);
-// Takes over records of our own making, between two passes.
-void drain_add_records(struct drain *drain, struct output *records);

@@ -1,7 +1,8 @@
-#include "record/source/perf/backlog.h"
+#include "record/source/backlog.h"
 
 #include "base/clock.h"
 #include "base/threads/workers.h"
+#include "perfdata/write/encode.h"
 
 #define LONGEST_WAIT (50 * NS_PER_MS)
 #define LONGEST_RUN (100 * NS_PER_MS)
@@ -17,6 +18,7 @@ struct backlog {
     struct link *first, **end;
     size_t bytes;
     bool closed;
+    bool round_has_records, last_round_had_records;
     uint64_t run_start; // when the first block since READ_IDLE was taken, or 0
 };
 
@@ -51,15 +53,35 @@ void backlog_destroy(struct backlog *backlog) {
     free(backlog);
 }
 
-void backlog_put(struct backlog *backlog, struct block block) {
+static void append(struct backlog *backlog, struct output *records, size_t side_band_size) {
+    if (!records->size) {
+        output_deinit(records);
+        return;
+    }
     struct link *link = NEW(struct link);
-    link->block = block;
-    pthread_mutex_lock(&backlog->lock);
+    link->block = (struct block){.size = records->size, .side_band_size = side_band_size};
+    link->block.bytes = mem_resize(output_take(records), link->block.size, 1);
     *backlog->end = link;
     backlog->end = &link->next;
-    backlog->bytes += block.size;
-    pthread_mutex_unlock(&backlog->lock);
+    backlog->bytes += link->block.size;
     pthread_cond_signal(&backlog->changed);
+}
+
+void backlog_put(struct backlog *backlog, struct output *records, size_t side_band_size) {
+    HOLD_LOCK(&backlog->lock);
+    backlog->round_has_records |= records->size > 0;
+    append(backlog, records, side_band_size);
+}
+
+void backlog_put_round(struct backlog *backlog, struct output *records, size_t side_band_size) {
+    HOLD_LOCK(&backlog->lock);
+    bool has_records = backlog->round_has_records || records->size;
+    // A reader lets go of one round's records only at the end of the next, even an empty one.
+    if (has_records || backlog->last_round_had_records)
+        encode_end(records, encode_begin(records, RECORD_FINISHED_ROUND, 0), NULL);
+    backlog->last_round_had_records = has_records;
+    backlog->round_has_records = false;
+    append(backlog, records, side_band_size);
 }
 
 void backlog_close(struct backlog *backlog) {
