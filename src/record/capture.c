@@ -16,7 +16,7 @@ struct capture {
     struct target target;
     struct workload workload;
     struct backlog *backlog;
-    struct source *source;
+    struct sample_source *source;
     struct output opening; // the header and the records of what exists, until the reader has them
 };
 
@@ -46,7 +46,7 @@ struct error *capture_create(struct capture_options *options, struct notes *note
 void capture_destroy(struct capture *capture) {
     if (!capture)
         return;
-    source_destroy(capture->source);
+    sample_source_destroy(capture->source);
     backlog_destroy(capture->backlog);
     workload_deinit(&capture->workload);
     target_deinit(&capture->target);
@@ -140,7 +140,7 @@ bool capture_unwinds(const struct capture *capture) {
 }
 
 struct error *capture_enable(struct capture *capture, const char *event, bool enable) {
-    struct source *source = capture->source;
+    struct sample_source *source = capture->source;
     if (!event)
         return source->methods->enable(source, NULL, enable);
     VEC_EACH (each, &source->header->events)

@@ -8,7 +8,7 @@
 //     open -> start -> enable and stop, any number of times, from any thread -> finish -> destroy
 //
 // After a failure, `stop`, `finish` and `destroy` follow `open` or `start` at once. A source embeds
-// struct source as its first member, and may wrap another source to add records to it.
+// struct sample_source as its first member, and may wrap another source to add records to it.
 #pragma once
 
 #include "base/clock.h"
@@ -33,7 +33,7 @@ struct source_losses {
     bool rings_filled;        // if not, whatever the kernel lost was not for want of room
 };
 
-struct source {
+struct sample_source {
     const struct source_methods *methods;
     // Events may be added until `start`. All must have sample_id_all and the same trailer, with a
     // time in it, and PERF_SAMPLE_IDENTIFIER if there are several.
@@ -45,29 +45,29 @@ struct source {
 struct source_methods {
     // From now on no new mapping, thread or name is missed. A command is sampled from its exec on,
     // unless sampling->paused; any other target once `enable` is called.
-    struct error *(*start)(struct source *source);
+    struct error *(*start)(struct sample_source *source);
     // `event` is one of the header's, or NULL for all. Does nothing once the source has ended.
-    struct error *(*enable)(struct source *source, const struct event *event, bool enable);
+    struct error *(*enable)(struct sample_source *source, const struct event *event, bool enable);
     // Does not wait. What was sampled so far is still delivered.
-    void (*stop)(struct source *source);
+    void (*stop)(struct sample_source *source);
     // Waits for its threads, after `stop` or once the backlog is closed. Records that it puts
     // meanwhile are still read. It may be called again.
-    void (*finish)(struct source *source);
-    void (*destroy)(struct source *source);
+    void (*finish)(struct sample_source *source);
+    void (*destroy)(struct sample_source *source);
 };
 
 // Stops it first. Accepts NULL.
-static inline void source_destroy(struct source *source) {
+static inline void sample_source_destroy(struct sample_source *source) {
     if (!source)
         return;
     source->methods->stop(source);
     source->methods->finish(source);
     source->methods->destroy(source);
 }
-DEFINE_AUTO(source);
+DEFINE_AUTO(sample_source);
 
 // Now, as a sample would give it; 0 under the kernel's own clock, which cannot be read from here.
-static inline uint64_t source_time(const struct source *source) {
+static inline uint64_t source_time(const struct sample_source *source) {
     const struct perf_event_attr *attr = &source->header->events.items[0]->attr;
     return attr->use_clockid ? clock_ns(attr->clockid) : 0;
 }

@@ -22,7 +22,7 @@ enum {
 };
 
 struct perf_source {
-    struct source base;
+    struct sample_source base;
     struct source_setup setup;
     struct sampler sampler;
     struct drain drain;
@@ -34,7 +34,7 @@ struct perf_source {
     bool ended, sees_waits; // under enable_lock
 };
 
-static struct perf_source *perf_source_of(struct source *source) {
+static struct perf_source *perf_source_of(struct sample_source *source) {
     return (struct perf_source *)source;
 }
 
@@ -96,7 +96,7 @@ static void *run_drain(void *context) {
     return NULL;
 }
 
-static struct error *start(struct source *source) {
+static struct error *start(struct sample_source *source) {
     struct perf_source *perf = perf_source_of(source);
     const struct sampling_options *sampling = perf->setup.sampling;
     bool attaches = perf->setup.target->kind != TARGET_COMMAND;
@@ -141,7 +141,8 @@ static struct error *enable_with_waits(struct perf_source *perf, const struct ev
     return NULL;
 }
 
-static struct error *enable_events(struct source *source, const struct event *event, bool enable) {
+static struct error *enable_events(struct sample_source *source, const struct event *event,
+                                   bool enable) {
     struct perf_source *perf = perf_source_of(source);
     HOLD_LOCK(&perf->enable_lock);
     if (perf->ended)
@@ -152,17 +153,17 @@ static struct error *enable_events(struct source *source, const struct event *ev
     return (changes_waits ? enable_with_waits : enable_counters)(perf, event, enable);
 }
 
-static void stop(struct source *source) {
+static void stop(struct sample_source *source) {
     struct perf_source *perf = perf_source_of(source);
     perf->stopping = true;
     eventfd_write(perf->stop_fd, 1);
 }
 
-static void finish(struct source *source) {
+static void finish(struct sample_source *source) {
     quiet_thread_join(&perf_source_of(source)->thread);
 }
 
-static void destroy(struct source *source) {
+static void destroy(struct sample_source *source) {
     struct perf_source *perf = perf_source_of(source);
     drain_deinit(&perf->drain);
     sampler_deinit(&perf->sampler);
@@ -173,10 +174,10 @@ static void destroy(struct source *source) {
     free(perf);
 }
 
-struct error *perf_source_open(const struct source_setup *setup, struct source **result) {
+struct error *perf_source_open(const struct source_setup *setup, struct sample_source **result) {
     static const struct source_methods methods = {start, enable_events, stop, finish, destroy};
     struct perf_source *perf = NEW(struct perf_source);
-    AUTO(source) *source = &perf->base;
+    AUTO(sample_source) *source = &perf->base;
     source->methods = &methods;
     perf->setup = *setup;
     source->header = &perf->sampler.header;

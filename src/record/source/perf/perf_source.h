@@ -5,4 +5,5 @@
 #include "record/source/source.h"
 
 // Even when it fails, it may have added events to setup->sampling and changed their attrs.
-MUST_USE struct error *perf_source_open(const struct source_setup *setup, struct source **source);
+MUST_USE struct error *perf_source_open(const struct source_setup *setup,
+                                        struct sample_source **source);
