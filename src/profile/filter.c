@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "files/input.h"
+#include "profile/pattern.h"
 #include "profile/time_filter.h"
 
 enum {
@@ -20,6 +21,9 @@ struct filter {
     struct string_pool comms, dsos, symbols;
     range_vec pids, tids, cpus;
     time_span_vec spans;
+    struct pattern *focus, *parent, *ignore;
+    const char *symbol_part;
+    bool hide_unresolved;
 };
 
 static struct error *add_names_of_file(struct string_pool *names, const char *path) {
@@ -75,7 +79,7 @@ static struct error *parse_ranges(const char *option, const char *list, range_ve
         uint64_t first, last;
         if (!parse_u64(start, &first) || !parse_u64(dash ? dash + 1 : start, &last) ||
             first > last || last > INT32_MAX)
-            return error_new("%s '%s' is no list of numbers, such as 1,4-6", option, list);
+            return error_new("%s '%s' is not a list of numbers, such as 1,4-6", option, list);
         vec_push(ranges, (struct number_range){(int64_t)first, (int64_t)last});
     }
     return NULL;
@@ -89,6 +93,11 @@ struct error *filter_create(const struct filter_options *options, struct filter 
     TRY(parse_ranges("--pid", options->pids, &made->pids));
     TRY(parse_ranges("--tid", options->tids, &made->tids));
     TRY(parse_ranges("--cpu", options->cpus, &made->cpus));
+    TRY(pattern_create("--focus", options->focus, &made->focus));
+    TRY(pattern_create("--parent", options->parent, &made->parent));
+    TRY(pattern_create("--ignore", options->ignore, &made->ignore));
+    made->symbol_part = options->symbol_part;
+    made->hide_unresolved = options->hide_unresolved;
     if (options->time)
         TRY(time_spans_parse(options->time, &made->spans));
     *filter = TAKE(made);
@@ -105,6 +114,9 @@ void filter_destroy(struct filter *filter) {
     vec_free(&filter->tids);
     vec_free(&filter->cpus);
     vec_free(&filter->spans);
+    pattern_destroy(filter->focus);
+    pattern_destroy(filter->parent);
+    pattern_destroy(filter->ignore);
     free(filter);
 }
 
@@ -156,13 +168,42 @@ bool filter_keeps_thread(const struct filter *filter, const char *comm, int32_t 
 
 bool filter_keeps_function(const struct filter *filter, const struct function *function) {
     const struct module *module = function->module;
+    if (filter->hide_unresolved &&
+        (function->kind == FUNCTION_STRIPPED || function->kind == FUNCTION_UNKNOWN))
+        return false;
+    if (filter->symbol_part && !strstr(function->name, filter->symbol_part))
+        return false;
     return (has_name(&filter->dsos, module->name) ||
             has_name(&filter->dsos, module->identity.path)) &&
            has_name(&filter->symbols, function->name);
 }
 
+static bool chooses_stacks(const struct filter *filter) {
+    return filter->focus || filter->parent || filter->ignore;
+}
+
 bool filter_chooses_functions(const struct filter *filter) {
-    return filter->dsos.strings.count || filter->symbols.strings.count;
+    return filter->dsos.strings.count || filter->symbols.strings.count || filter->symbol_part ||
+           filter->hide_unresolved || chooses_stacks(filter);
+}
+
+static bool keeps_stack(const struct filter *filter, const struct names *names,
+                        const uint32_t *functions, uint32_t depth) {
+    return (!filter->focus || pattern_find(filter->focus, names, functions, depth) < depth) &&
+           (!filter->parent || pattern_find(filter->parent, names, functions, depth) < depth) &&
+           (!filter->ignore || pattern_find(filter->ignore, names, functions, depth) == depth);
+}
+
+bool filter_keeps_frames(const struct filter *filter, const struct names *names,
+                         const uint32_t *functions, uint32_t depth, uint32_t self) {
+    return filter_keeps_function(filter, names_function(names, functions[self])) &&
+           keeps_stack(filter, names, functions, depth);
+}
+
+void filter_forget_functions(struct filter *filter) {
+    pattern_forget(filter->focus);
+    pattern_forget(filter->parent);
+    pattern_forget(filter->ignore);
 }
 
 bool filter_keeps(const struct filter *filter, const struct stream_item *item,
@@ -170,7 +211,15 @@ bool filter_keeps(const struct filter *filter, const struct stream_item *item,
     if (!filter_keeps_moment(filter, item->record.time, item->cpu) ||
         !filter_keeps_thread(filter, item->comm, item->pid, item->tid))
         return false;
-    return !filter_chooses_functions(filter) || !item->stack ||
-           filter_keeps_function(filter,
-                                 place_symbol(names_place(names, item->stack->locations[0])));
+    if (!filter_chooses_functions(filter) || !item->stack)
+        return true;
+    if (!filter_keeps_function(filter, place_symbol(names_place(names, item->stack->locations[0]))))
+        return false;
+    AUTO_VEC u32_vec functions = {0};
+    for (uint32_t i = 0; chooses_stacks(filter) && i < item->stack->depth; i++) {
+        const struct place *place = names_place(names, item->stack->locations[i]);
+        for (uint32_t j = 0; j < place->frame_count; j++)
+            vec_push(&functions, place->frames[j].function->id);
+    }
+    return keeps_stack(filter, names, functions.items, (uint32_t)functions.count);
 }

@@ -1,4 +1,4 @@
-// Chooses samples by thread, CPU, time, module and symbol.
+// Chooses samples by thread, CPU, time, module, symbol, and the functions in their stacks.
 #pragma once
 
 #include "profile/names.h"
@@ -8,7 +8,17 @@
 struct filter_options {
     const char *comms, *dsos, *symbols, *pids, *tids, *cpus;
     const char *time; // perf's START,STOP in seconds, or 10%/2 and 0%-10%
+    // Patterns (profile/pattern.h). A stack must pass through `focus` and `parent`, and not
+    // `ignore`.
+    const char *focus, *parent, *ignore;
+    const char *symbol_part; // the sampled function's name must contain it
+    bool hide_unresolved;    // that function must have a name
 };
+
+// The filters look at callers, so the stream must give STACKS_FULL.
+static inline bool filter_needs_stacks(const struct filter_options *options) {
+    return options->focus || options->parent || options->ignore;
+}
 
 struct filter;
 
@@ -22,6 +32,12 @@ MUST_USE struct error *filter_begin_recording(struct filter *filter, const char 
 bool filter_keeps_moment(const struct filter *filter, uint64_t time, int32_t cpu);
 bool filter_keeps_thread(const struct filter *filter, const char *comm, int32_t pid, int32_t tid);
 bool filter_keeps_function(const struct filter *filter, const struct function *function);
+// Some filter needs names.
 bool filter_chooses_functions(const struct filter *filter);
-// All three, for a sample. `names` is asked only if modules or symbols are chosen.
+// All those filters, for a stack of function ids whose frame `self` was sampled. Not thread-safe.
+bool filter_keeps_frames(const struct filter *filter, const struct names *names,
+                         const uint32_t *functions, uint32_t depth, uint32_t self);
+// Verdicts are remembered by function id, so call this when the ids may have changed.
+void filter_forget_functions(struct filter *filter);
+// All filters, for one sample. `names` is asked only if a filter needs it.
 bool filter_keeps(const struct filter *filter, const struct stream_item *item, struct names *names);

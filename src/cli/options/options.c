@@ -147,16 +147,19 @@ static void parser_init(struct parser *parser, const struct command *command, vo
     vec_push(&parser->long_options, (struct option){0});
 }
 
-static bool is_comma_list(const struct option_spec *spec) {
-    return spec->kind == OPTION_TEXT &&
-           (str_equal(spec->value, "LIST") || str_equal(spec->value, "KEYS") ||
-            str_ends(spec->value, ",..."));
+// What stands between the values of a repeated option; 0 if the last one counts.
+static char joiner_of(const struct option_spec *spec) {
+    if (spec->kind != OPTION_TEXT)
+        return 0;
+    bool is_list = str_equal(spec->value, "LIST") || str_equal(spec->value, "KEYS") ||
+                   str_ends(spec->value, ",...");
+    return is_list ? ',' : str_equal(spec->value, "PATTERN") ? '|' : 0;
 }
 
 // The result stands in for a word of argv, and so lasts as long: until the program exits.
-static const char *join_words(const char *first, const char *second) {
+static const char *join_words(const char *first, char joiner, const char *second) {
     static struct arena joined;
-    AUTO_FREE char *text = str_format("%s,%s", first, second);
+    AUTO_FREE char *text = str_format("%s%c%s", first, joiner, second);
     return arena_string(&joined, text, strlen(text));
 }
 
@@ -188,8 +191,9 @@ static struct error *store(struct parser *parser, const struct binding *binding,
     case OPTION_TEXT:
     case OPTION_PATH:
     case OPTION_OPTIONAL:
-        *text =
-            is_repeat && *text && is_comma_list(binding->spec) ? join_words(*text, value) : value;
+        *text = is_repeat && *text && joiner_of(binding->spec)
+                    ? join_words(*text, joiner_of(binding->spec), value)
+                    : value;
         break;
     case OPTION_LIST:
         vec_push((string_vec *)member, value);

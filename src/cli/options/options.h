@@ -3,6 +3,7 @@
 // Behaviour follows from what help calls an option's value, so the two cannot disagree:
 //
 //     LIST, KEYS, PID,...   a TEXT whose repeats add up: -p 1 -p 2 is -p 1,2
+//     PATTERN               a TEXT whose repeats are alternatives, joined by |
 //     FILE...               a LIST that also takes the words after it, as the shell expands a
 //                           pattern, unless the command has operands
 //

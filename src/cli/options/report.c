@@ -12,7 +12,7 @@ const struct option_spec report_shape_options[] = {
     SPEC(0, "children", TOGGLE, children, NULL,
          "add callees to their callers (where there are stacks)"),
     SPEC('g', "call-graph", OPTIONAL, call_graph, "STYLE",
-         "graph|fractal|flat|folded|none,THRESHOLD,caller|callee"),
+         "graph, fractal, flat, folded or none; a threshold in percent; caller or callee"),
     SPEC('G', "inverted", FLAG, inverted, NULL, "call graphs from the caller down"),
     SPEC('n', "show-nr-samples", FLAG, show_samples, NULL, "add the number of samples"),
     SPEC(0, "show-total-period", FLAG, show_period, NULL, "add the sum of periods"),
