@@ -2,6 +2,7 @@
 // Stacks repeat their functions, so each is tested once and then remembered by its id.
 #pragma once
 
+#include "base/error.h"
 #include "profile/names.h"
 
 struct pattern;
