@@ -1,6 +1,3 @@
-find_library(NANOPB_LIBRARY protobuf-nanopb REQUIRED)
-target_link_libraries(assay-tools PUBLIC ${NANOPB_LIBRARY})
-
 # The page that `export` and `diff --html` write, as an array of bytes.
 file(GLOB page_sources CONFIGURE_DEPENDS web/*.html web/*.css web/*.js)
 set(page_bytes ${CMAKE_BINARY_DIR}/generated/page.inc)

@@ -2,6 +2,27 @@
 
 #include <linux/perf_event.h>
 
+// The numbers that every colour terminal gives these colours.
+enum {
+    ANSI_RED = 1,
+    ANSI_GREEN = 2,
+    ANSI_YELLOW = 3,
+    ANSI_CYAN = 6, // its blue is too dark for black text
+    ANSI_WHITE = 7
+};
+
+static const struct {
+    const char *name;
+    struct frame_colour colour;
+} classes[FRAME_CLASS_COUNT] = {
+    [FRAME_USER] = {"user", {{36, 94, 72}, 222, ANSI_YELLOW, "yellow"}},
+    [FRAME_INLINED] = {"inlined", {{2, 88, 83}, 217, ANSI_RED, "red"}},
+    [FRAME_JIT] = {"JIT", {{152, 48, 68}, 115, ANSI_GREEN, "green"}},
+    [FRAME_KERNEL] = {"kernel", {{212, 82, 78}, 153, ANSI_CYAN, "blue"}},
+    [FRAME_MARKER] = {"marker", {{250, 20, 83}, 250, ANSI_WHITE, "grey"}},
+    [FRAME_THREAD] = {"thread", {{40, 12, 88}, 253, ANSI_WHITE, "grey"}},
+};
+
 enum frame_class frame_class_of(const struct function *function) {
     if (function->kind == FUNCTION_MARKER)
         return FRAME_MARKER;
@@ -14,8 +35,9 @@ enum frame_class frame_class_of(const struct function *function) {
 }
 
 const char *frame_class_name(enum frame_class category) {
-    static const char *const names[FRAME_CLASS_COUNT] = {
-        [FRAME_USER] = "user",     [FRAME_INLINED] = "inlined", [FRAME_JIT] = "JIT",
-        [FRAME_KERNEL] = "kernel", [FRAME_MARKER] = "marker",   [FRAME_THREAD] = "thread"};
-    return names[category];
+    return classes[category].name;
+}
+
+const struct frame_colour *frame_class_colour(enum frame_class category) {
+    return &classes[category].colour;
 }

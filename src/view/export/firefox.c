@@ -192,17 +192,11 @@ static void put_threads(struct gecko *gecko) {
 }
 
 static void put_categories(struct json *json) {
-    // The profiler takes the first grey one for what has no category.
-    static const char *const colours[FRAME_THREAD] = {[FRAME_USER] = "yellow",
-                                                      [FRAME_INLINED] = "orange",
-                                                      [FRAME_JIT] = "green",
-                                                      [FRAME_KERNEL] = "blue",
-                                                      [FRAME_MARKER] = "grey"};
     json_array(json, "categories");
     for (enum frame_class category = FRAME_USER; category < FRAME_THREAD; category++) {
         json_object(json, NULL);
         json_string(json, "name", frame_class_name(category));
-        json_string(json, "color", colours[category]);
+        json_string(json, "color", frame_class_colour(category)->firefox);
         json_array(json, "subcategories");
         json_string(json, NULL, "Other");
         json_end_array(json);

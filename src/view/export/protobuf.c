@@ -1,32 +1,29 @@
 #include "view/export/protobuf.h"
 
-#include <pb_encode.h>
-
-// It never fails, so neither does any call of the encoder.
-static bool append(pb_ostream_t *stream, const pb_byte_t *bytes, size_t size) {
-    output_bytes(stream->state, bytes, size);
-    return true;
-}
-
-static pb_ostream_t stream_to(struct output *out) {
-    return (pb_ostream_t){.callback = append, .state = out, .max_size = SIZE_MAX};
-}
+enum wire_type {
+    WIRE_VARINT = 0,
+    WIRE_BYTES = 2
+};
 
 void protobuf_varint(struct output *out, uint64_t value) {
-    pb_ostream_t stream = stream_to(out);
-    pb_encode_varint(&stream, value);
+    for (; value > 0x7f; value >>= 7)
+        output_char(out, (char)(value | 0x80));
+    output_char(out, (char)value);
+}
+
+static void put_field(struct output *out, uint32_t field, enum wire_type type, uint64_t number) {
+    protobuf_varint(out, field << 3 | type);
+    protobuf_varint(out, number);
 }
 
 void protobuf_number(struct output *out, uint32_t field, uint64_t value) {
-    pb_ostream_t stream = stream_to(out);
-    if (value && pb_encode_tag(&stream, PB_WT_VARINT, field))
-        pb_encode_varint(&stream, value);
+    if (value)
+        put_field(out, field, WIRE_VARINT, value);
 }
 
 void protobuf_bytes(struct output *out, uint32_t field, const char *bytes, size_t size) {
-    pb_ostream_t stream = stream_to(out);
-    pb_encode_tag(&stream, PB_WT_STRING, field);
-    pb_encode_string(&stream, (const pb_byte_t *)bytes, size);
+    put_field(out, field, WIRE_BYTES, size);
+    output_bytes(out, bytes, size);
 }
 
 void protobuf_nest(struct output *out, uint32_t field, struct output *inner) {

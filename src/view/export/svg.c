@@ -20,13 +20,6 @@ enum {
 
 static const double narrowest_box = 0.3, character_width = 6.7;
 
-static const struct tint {
-    int hue, saturation, lightness;
-} tints[FRAME_CLASS_COUNT] = {
-    [FRAME_USER] = {36, 88, 74},    [FRAME_INLINED] = {2, 84, 83},  [FRAME_JIT] = {150, 44, 72},
-    [FRAME_KERNEL] = {212, 74, 79}, [FRAME_MARKER] = {260, 22, 83}, [FRAME_THREAD] = {220, 14, 88},
-};
-
 struct box {
     uint32_t node, depth;
     uint64_t weight, start, next_child_start;
@@ -169,7 +162,7 @@ static void put_box(const struct graph *graph, const struct box *box, uint32_t r
     uint32_t y = HEADING_HEIGHT + (rows - box->depth) * ROW_HEIGHT;
     // Neighbours differ a little, and a function looks the same everywhere.
     uint64_t hash = hash_bytes(name, strlen(name));
-    struct tint tint = tints[label % FRAME_CLASS_COUNT];
+    struct tint tint = frame_class_colour(label % FRAME_CLASS_COUNT)->tint;
     tint.hue += (int)(hash % 13) - 6;
     tint.lightness += (int)((hash >> 8) % 9) - 4;
 
@@ -216,7 +209,7 @@ static void put_heading(const struct graph *graph) {
     for (unsigned category = FRAME_USER; category <= FRAME_KERNEL; category++) {
         unsigned x = IMAGE_WIDTH - (FRAME_KERNEL + 1 - category) * KEY_WIDTH;
         output_printf(out, "<circle cx=\"%u\" cy=\"40\" r=\"5\"", x);
-        put_fill(out, tints[category]);
+        put_fill(out, frame_class_colour(category)->tint);
         output_printf(out, "/><text x=\"%u\" y=\"44\" fill=\"#5d6673\">%s</text>\n", x + 9,
                       frame_class_name((enum frame_class)category));
     }
