@@ -137,22 +137,23 @@ static void count_nameless(const struct profile *profile, struct map *modules) {
     }
 }
 
-void profile_note_missing_names(const struct profile *profile) {
+void profile_note_missing_names(const struct profile *profile, bool verbose) {
     CLEANUP(map_deinit) struct map modules = MAP_OF(struct nameless, module);
     count_nameless(profile, &modules);
     if (modules.count > 1)
         qsort(modules.items, modules.count, modules.item_size, compare_nameless);
     uint64_t all = 0;
     VEC_EACH (event, &profile->events)
-        all += event->total.samples;
+        all += event->kept.samples;
     size_t noted = 0, others = 0;
     AUTO_OUTPUT struct output list = {0};
     MAP_EACH (struct nameless, nameless, &modules) {
-        const char *advice = nameless->samples ? module_naming_advice(nameless->module) : NULL;
         double percent = 100.0 * (double)nameless->samples / (double)all;
+        bool matters = nameless->samples && (verbose || percent >= 1);
+        const char *advice = matters ? module_naming_advice(nameless->module) : NULL;
         if (!advice)
             continue;
-        if (!noted || (noted < MOST_MODULES_NOTED && percent >= 1)) {
+        if (verbose || noted < MOST_MODULES_NOTED) {
             notes_add(profile->workspace->notes,
                       "%s lacks names in %" PRIu64 " sample%s (%.1f%%): %s", nameless->module->name,
                       nameless->samples, nameless->samples == 1 ? "" : "s", percent, advice);
@@ -166,6 +167,6 @@ void profile_note_missing_names(const struct profile *profile) {
         output_printf(&list, " and %zu more", others - MOST_MODULES_LISTED);
     if (others)
         notes_add(profile->workspace->notes,
-                  "fewer samples lack names in %s; --dsos MODULE gives the cure for one",
+                  "names are also missing in %s; 'assay report -v' gives the cure for each",
                   output_string(&list));
 }

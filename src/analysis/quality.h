@@ -12,5 +12,6 @@ struct completeness {
 struct completeness completeness_of_ends(const uint64_t stack_ends[STACK_END_COUNT]);
 struct completeness profile_completeness(const struct profile *profile, uint32_t event);
 
-// Notes which modules lack names, how many samples that affects, and what to install or pass.
-void profile_note_missing_names(const struct profile *profile);
+// Notes which modules lack symbols, how many samples that affects, and what to install or pass.
+// Unless `verbose`, only those that affect 1% of the samples that the filters keep.
+void profile_note_missing_names(const struct profile *profile, bool verbose);

@@ -41,7 +41,7 @@ static void reserve_closed_streams(void) {
 static void explain_bus_error(int signal_number, siginfo_t *info, void *context) {
     (void)context;
     static const char text[] =
-        "assay: a file was shortened, or its disk failed, while it was being read; try again\n";
+        "assay: a file was truncated, or its disk failed, while it was being read; try again\n";
     if (info->si_code == BUS_ADRERR) {
         write_all(STDERR_FILENO, text, sizeof text - 1);
         _exit(1);

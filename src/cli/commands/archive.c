@@ -31,7 +31,7 @@ static void tell(const char *output, bool all, const struct archive_summary *sum
     VEC_EACH (what, &summary->missing)
         console_say("not found: %s", *what);
     VEC_EACH (what, &summary->unfit)
-        console_say("left out, as no build id was recorded (--all takes it): %s", *what);
+        console_say("left out, as no build id was recorded (--all includes such files): %s", *what);
     if (!str_equal(output, "-"))
         console_say("wrote %" PRIu64 " files (%.1f MB unpacked) to %s; on another machine, %s",
                     summary->files, (double)summary->bytes / 1e6, output,
@@ -93,10 +93,13 @@ static int run(int argc, char **argv) {
     OPTION(letter, name, kind, struct archive_options, member, value, help)
 
 static const struct option_spec archive_options[] = {
-    SPEC(0, "all", FLAG, all, NULL, "also the recording, JIT files and binaries without an id"),
-    SPEC('o', "output", PATH, output, "FILE", "where to write (FILE.tar.bz2; --all: .tar.zst)"),
+    SPEC(0, "all", FLAG, all, NULL,
+         "also pack the recording itself, JIT files, and binaries that have no build id"),
+    SPEC('o', "output", PATH, output, "FILE",
+         "the archive to write (default: the recording's name with .tar.bz2, or with .tar.zst for "
+         "--all)"),
     SPEC(0, "symfs", PATH, analysis.options.search.symfs, "DIR",
-         "look for binaries under this folder"),
+         "look for binaries under this directory"),
     SPEC(0, "json", FLAG, json, NULL, "print a summary as JSON"),
     {0},
 };
@@ -107,16 +110,20 @@ const struct command archive_command = {
     .example = "assay archive --all -o run.tar.zst\n"
                "assay report -i run.tar.zst",
     .operands = "[FILE]",
-    .details = "With --all, every command opens the archive with -i and needs nothing else.\n"
-               "Without it the archive is that of perf archive: unpack it into ~/.debug.\n"
-               "\n"
-               "The output's name tells the compression: .zst, .bz2, .gz, .xz, or .tar for none.",
+    .details =
+        "An archive made with --all is self-contained: pass it to any command with -i. "
+        "Without --all it holds only binaries, like that of perf archive; unpack it into ~/.debug "
+        "on the other machine.\n"
+        "\n"
+        "The output's extension chooses the compression: .zst, .bz2, .gz, .xz, or .tar for none.",
     .groups =
         (const struct option_group[]){
             {"Archive", archive_options, 0},
             {"Input", input_options, offsetof(struct archive_options, analysis.options)},
             {0},
         },
-    .absent = "--unpack --exclude-buildids",
+    .refused = PERF_OPTIONS(
+        {"--unpack", "pass the archive to a command with -i, or unpack it with tar"},
+        {"--exclude-buildids", "an archive holds every binary that the recording needs"}),
     .run = run,
 };

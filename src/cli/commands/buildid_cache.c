@@ -123,7 +123,8 @@ static int run_actions(const struct cache_options *options) {
         return exit_status(error_new("there is no cache; set HOME or PERF_BUILDID_DIR"));
     if (!(options->add.count || options->update.count || options->remove.count ||
           options->purge.count || options->purge_all || options->list || options->missing))
-        return exit_status(error_new("say what to do; see 'assay buildid-cache --help'"));
+        return exit_status(error_new(
+            "no action was given, such as --list or --add; see 'assay buildid-cache --help'"));
     size_t count;
     int status = options->purge_all ? exit_status(remove_builds(options, NULL, NULL, &count)) : 0;
     status |= for_each_file(options, &options->purge, purge);
@@ -162,27 +163,32 @@ static int run(int argc, char **argv) {
     OPTION(letter, name, kind, struct cache_options, member, value, help)
 
 static const struct option_spec cache_options[] = {
-    SPEC('a', "add", LIST, add, "FILES", "copy these binaries or debug files in"),
-    SPEC('u', "update", LIST, update, "FILES", "the same, in place of the copies that are there"),
-    SPEC('r', "remove", LIST, remove, "FILES", "remove the builds that these files are now"),
-    SPEC('p', "purge", LIST, purge, "FILES", "remove every build that came from these paths"),
-    SPEC('P', "purge-all", FLAG, purge_all, NULL, "remove every build"),
-    SPEC('l', "list", FLAG, list, NULL, "list the builds"),
-    SPEC('M', "missing", PATH, missing, "FILE", "list what this recording hit and the cache lacks"),
+    SPEC('a', "add", LIST, add, "FILES", "add these binaries or debug files to the cache"),
+    SPEC('u', "update", LIST, update, "FILES", "add them, replacing any cached copies"),
+    SPEC('r', "remove", LIST, remove, "FILES",
+         "remove the cached copies that have these files' build ids"),
+    SPEC('p', "purge", LIST, purge, "FILES", "remove every cached build of these paths"),
+    SPEC('P', "purge-all", FLAG, purge_all, NULL, "empty the cache"),
+    SPEC('l', "list", FLAG, list, NULL, "list the cached binaries"),
+    SPEC('M', "missing", PATH, missing, "FILE",
+         "list the binaries that have samples in this recording and are not cached"),
     SPEC(0, "json", FLAG, json, NULL, "print lists as JSON"),
     SPEC('f', "force", FLAG, force, NULL, "read a recording that another user owns"),
-    SPEC('v', "verbose", FLAG, verbose, NULL, "tell what is added and removed"),
+    SPEC('v', "verbose", FLAG, verbose, NULL, "print what is added and removed"),
     {0},
 };
 
 const struct command buildid_cache_command = {
     .name = "buildid-cache",
-    .summary = "manage the saved copies of binaries",
+    .summary = "manage the build-id cache, which keeps profiled binaries",
     .example = "assay buildid-cache --list\n"
                "assay buildid-cache --add build/app",
-    .details = "The cache is ~/.debug, or the folder in PERF_BUILDID_DIR, and perf shares it.\n"
+    .details = "The cache is ~/.debug, or the directory in PERF_BUILDID_DIR, and perf shares it.\n"
                "FILES are separated by commas.",
     .groups = (const struct option_group[]){{"Options", cache_options, 0}, {0}},
-    .absent = "-k --kcore --debuginfod --target-ns",
+    .refused = PERF_OPTIONS(
+        {"-k --kcore", "it keeps the kernel's symbols, and never a copy of kernel memory"},
+        {"--debuginfod", "set DEBUGINFOD_URLS, and debug files are fetched when they are needed"},
+        {"--target-ns", "name the file through /proc/PID/root"}),
     .run = run,
 };

@@ -61,8 +61,8 @@ static int run(int argc, char **argv) {
     OPTION(letter, name, FLAG, struct list_options, member, NULL, help)
 
 static const struct option_spec list_options[] = {
-    SPEC('H', "with-hits", with_hits, "only those that a sample or a stack frame fell in"),
-    SPEC('k', "kernel", kernel, "print the id of the running kernel"),
+    SPEC('H', "with-hits", with_hits, "list only binaries that contain a sample or a stack frame"),
+    SPEC('k', "kernel", kernel, "print the build id of the running kernel"),
     SPEC(0, "json", json, "print JSON"),
     {0},
 };
@@ -72,16 +72,18 @@ const struct command buildid_list_command = {
     .summary = "list the binaries of a recording by build id",
     .example = "assay buildid-list --with-hits\n"
                "assay buildid-list -i /bin/ls",
-    .details = "Prints ID and PATH once for each binary that was mapped. Ids come from the\n"
-               "recording alone: where it holds none, the id is 40 zeros.\n"
+    .details = "Prints the build id and the path of each binary that was mapped. Where the "
+               "recording holds no build id for one, it prints 40 zeros.\n"
                "\n"
-               "Given an ELF file, it prints that file's id.",
+               "Given an ELF file, it prints that file's build id.",
     .groups =
         (const struct option_group[]){
             {"Listing", list_options, 0},
             {"Input", input_options, offsetof(struct list_options, analysis.options)},
             {0},
         },
-    .absent = "-m --kernel-maps -v --verbose",
+    .accepted = PERF_OPTIONS({"-v --verbose", "warnings are always printed"}),
+    .refused =
+        PERF_OPTIONS({"-m --kernel-maps", "it lists recordings, not the running kernel's modules"}),
     .run = run,
 };

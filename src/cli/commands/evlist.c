@@ -31,7 +31,7 @@ static void print_event(const struct evlist_options *options, const struct heade
 
 static struct error *list_events(struct evlist_options *options) {
     if (options->groups && (options->verbose || options->frequency))
-        return error_new("--group goes without -v and -F");
+        return error_new("--group cannot be combined with -v or -F");
     TRY(analysis_open_one(&options->analysis, &evlist_command));
     const struct header *header = reader_header(options->analysis.inputs.items[0]->reader);
     AUTO_OUTPUT struct output out = console_stdout();
@@ -61,8 +61,8 @@ static int run(int argc, char **argv) {
     OPTION(letter, name, FLAG, struct evlist_options, member, NULL, help)
 
 static const struct option_spec output_options[] = {
-    SWITCH('v', "verbose", verbose, "show every field of each event's attr"),
-    SWITCH('F', "freq", frequency, "show each event's frequency or period"),
+    SWITCH('v', "verbose", verbose, "show every field of each event's perf_event_attr"),
+    SWITCH('F', "freq", frequency, "show each event's sampling frequency or period"),
     SWITCH('g', "group", groups, "show groups in braces"),
     SWITCH(0, "json", json, "print JSON"),
     {0},
@@ -78,6 +78,6 @@ const struct command evlist_command = {
             {"Input", input_options, offsetof(struct evlist_options, analysis.options)},
             {0},
         },
-    .absent = "--trace-fields",
+    .refused = PERF_OPTIONS({"--trace-fields", "'assay script' prints a tracepoint's fields"}),
     .run = run,
 };

@@ -118,7 +118,7 @@ void manual_print(const struct command *command, struct output *out) {
 void manual_print_overview(struct output *out) {
     static const char *const environment[][2] = {
         {"PERF_BUILDID_DIR", "the build-id cache (~/.debug); --buildid-dir sets it too"},
-        {"DEBUGINFOD_URLS", "servers to ask for debug files"},
+        {"DEBUGINFOD_URLS", "debuginfod servers to ask for debug files"},
         {"PERF_PAGER, PAGER", "the pager (less); empty for none, as with --no-pager"},
         {"NO_COLOR", "turns colour off"},
     };

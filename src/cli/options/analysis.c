@@ -12,28 +12,35 @@ const struct option_spec input_options[] = {
     SPEC('i', "input", LIST, inputs, "FILE...",
          "recordings or archives to read; - is standard input (default: perf.data)"),
     SPEC('f', "force", FLAG, force, NULL, "read files that another user owns"),
-    SPEC(0, "jobs", NUMBER, jobs, "N", "threads to use (one for each CPU)"),
+    SPEC(0, "jobs", NUMBER, jobs, "N", "worker threads (default: one for each CPU)"),
     {0},
 };
 
 const struct option_spec naming_options[] = {
-    SPEC(0, "symfs", PATH, search.symfs, "DIR", "look for binaries under this folder"),
-    SPEC(0, "kallsyms", PATH, search.kallsyms, "FILE", "take the kernel's symbols from this list"),
-    SPEC('k', "vmlinux", PATH, search.vmlinux, "FILE", "take them from this kernel image"),
-    SPEC(0, "no-demangle", FLAG, search.no_demangle, NULL, "leave C++ and Rust names mangled"),
-    SPEC(0, "no-inline", FLAG, no_inline, NULL, "leave out inline frames"),
-    SPEC(0, "max-stack", NUMBER, max_stack, "N", "keep only the innermost N frames"),
+    SPEC(0, "symfs", PATH, search.symfs, "DIR", "look for binaries under this directory"),
+    SPEC(0, "kallsyms", PATH, search.kallsyms, "FILE",
+         "read kernel symbols from this copy of /proc/kallsyms"),
+    SPEC('k', "vmlinux", PATH, search.vmlinux, "FILE", "read kernel symbols from this vmlinux"),
+    SPEC(0, "no-demangle", FLAG, search.no_demangle, NULL, "leave C++ and Rust symbols mangled"),
+    SPEC(0, "no-inline", FLAG, no_inline, NULL, "leave inlined functions out of stacks"),
+    SPEC(0, "max-stack", NUMBER, max_stack, "N", "keep only the innermost N frames of a stack"),
     {0},
 };
 
 const struct option_spec filter_options[] = {
-    SPEC('c', "comms", TEXT, filter.comms, "LIST", "only threads with these names"),
-    SPEC('d', "dsos", TEXT, filter.dsos, "LIST", "only these modules"),
-    SPEC('S', "symbols", TEXT, filter.symbols, "LIST", "only these functions"),
-    SPEC(0, "pid", TEXT, filter.pids, "LIST", "only these processes"),
-    SPEC(0, "tid", TEXT, filter.tids, "LIST", "only these threads"),
+    SPEC('c', "comms", TEXT, filter.comms, "LIST", "only threads with these command names"),
+    SPEC('d', "dsos", TEXT, filter.dsos, "LIST", "only samples in these binaries or libraries"),
+    SPEC('S', "symbols", TEXT, filter.symbols, "LIST", "only samples in these functions"),
+    SPEC(0, "focus", TEXT, filter.focus, "PATTERN",
+         "only stacks that pass through a function that matches this regular expression"),
+    SPEC(0, "ignore", TEXT, filter.ignore, "PATTERN",
+         "drop stacks that pass through a function that matches this regular expression"),
+    SPEC(0, "pid", TEXT, filter.pids, "LIST", "only these process ids"),
+    SPEC(0, "tid", TEXT, filter.tids, "LIST", "only these thread ids"),
     SPEC('C', "cpu", TEXT, filter.cpus, "LIST", "only these CPUs, such as 0,2-3"),
-    SPEC(0, "time", TEXT, filter.time, "SPAN", "only START,STOP in seconds, or 10%/2, or 0%-30%"),
+    SPEC(0, "time", TEXT, filter.time, "SPAN",
+         "only this time span: START,STOP as timestamps in seconds; +1.5s,+2s from the start of "
+         "the recording; 0%-30%; or 10%/2 for the second tenth"),
     {0},
 };
 
@@ -80,6 +87,8 @@ struct error *analysis_open(struct analysis *analysis) {
 struct error *analysis_read(struct analysis *analysis, struct profile_options wanted) {
     const struct analysis_options *options = &analysis->options;
     wanted.filter = options->filter;
+    if (filter_needs_stacks(&wanted.filter))
+        wanted.stacks = STACKS_FULL;
     wanted.most_frames = (uint32_t)min_u64(options->max_stack, UINT32_MAX);
     if (!options->no_inline && wanted.stacks == STACKS_FULL)
         wanted.detail |= NAME_INLINES;
@@ -89,7 +98,8 @@ struct error *analysis_read(struct analysis *analysis, struct profile_options wa
     VEC_EACH (input, &analysis->inputs)
         TRY(profile_read(analysis->profile, *input));
     profile_finish(analysis->profile);
-    profile_note_missing_names(analysis->profile);
+    if (!analysis->shows_no_names)
+        profile_note_missing_names(analysis->profile, options->verbose);
     progress_bar_erase(&analysis->progress);
     return NULL;
 }

@@ -13,6 +13,7 @@ struct analysis_options {
     bool no_inline;
     uint64_t max_stack;
     struct filter_options filter;
+    bool verbose; // also remark on what affects few samples
 };
 
 // Each sets members of a struct analysis_options.
@@ -32,6 +33,7 @@ struct analysis {
     struct workspace *workspace;
     VEC(struct input *) inputs;
     struct profile *profile;
+    bool shows_no_names; // the output has no function names, so missing ones need no remark
     struct progress_bar progress;
     pthread_mutex_t progress_lock;
 };
