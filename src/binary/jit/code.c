@@ -15,7 +15,8 @@ enum {
     RECORD_HEADER_SIZE = 16,
     RECORD_LOAD = 0,
     RECORD_MOVE = 1,
-    RECORD_LINES = 2
+    RECORD_LINES = 2,
+    RECORD_UNWINDING = 4
 };
 
 struct indexed_load {
@@ -76,11 +77,23 @@ static bool read_lines(struct jit_code *code, struct cursor *record) {
     return cursor_left(record) < 8; // padding
 }
 
+static void read_unwinding(struct jit_code *code, struct cursor *record) {
+    uint64_t size = cursor_u64(record), header_size = cursor_u64(record);
+    cursor_skip(record, 8); // how much of it the JIT keeps in memory
+    const uint8_t *bytes = cursor_bytes(record, size);
+    code->unclaimed_eh_frame = (struct bytes){0};
+    if (bytes && header_size < size)
+        code->unclaimed_eh_frame =
+            (struct bytes){arena_copy(&code->arena, bytes, size - header_size), size - header_size};
+}
+
 static void read_load(struct jit_code *code, struct cursor *record, uint64_t time) {
     cursor_skip(record, 16); // pid, tid and a second copy of the address
     uint64_t address = cursor_u64(record), size = cursor_u64(record), index = cursor_u64(record);
     const char *name = cursor_string(record);
     const uint8_t *bytes = cursor_bytes(record, size);
+    struct bytes eh_frame = code->unclaimed_eh_frame;
+    code->unclaimed_eh_frame = (struct bytes){0};
     if (!bytes || !size)
         return;
     name = *name ? arena_string(&code->arena, name, strlen(name)) : "[unnamed]";
@@ -89,7 +102,7 @@ static void read_load(struct jit_code *code, struct cursor *record, uint64_t tim
     vec_push(&code->table.symbols,
              (struct symbol){.name = name, .start = code->next_offset, .size = size});
     vec_push(&code->bodies,
-             (struct jit_body){arena_copy(&code->arena, bytes, size),
+             (struct jit_body){arena_copy(&code->arena, bytes, size), eh_frame,
                                code->lines.count - code->unclaimed_lines, code->unclaimed_lines});
     vec_push(&code->loads,
              (struct jit_load){time, address, size, code->next_offset, code->time_in_cycles});
@@ -144,6 +157,8 @@ size_t jitdump_parse(struct jit_code *code, struct bytes bytes, bool *damaged) {
             read_load(code, &record, time);
         else if (kind == RECORD_MOVE)
             read_move(code, &record, time);
+        else if (kind == RECORD_UNWINDING)
+            read_unwinding(code, &record);
         else if (kind == RECORD_LINES && !read_lines(code, &record))
             drop_unclaimed_lines(code);
         done += size;

@@ -15,6 +15,7 @@ struct jit_line {
 // What a jitdump has besides the symbol, at the same position.
 struct jit_body {
     const uint8_t *code;
+    struct bytes eh_frame;
     size_t first_line, line_count;
 };
 
@@ -28,7 +29,8 @@ struct jit_code {
     VEC(struct jit_load) loads;
     VEC(struct jit_line) lines;
     struct map by_index;
-    size_t unclaimed_lines; // at the end of `lines`: they belong to the next load
+    size_t unclaimed_lines;          // at the end of `lines`: they belong to the next load
+    struct bytes unclaimed_eh_frame; // so does this
     uint64_t next_offset, line_bias;
     uint16_t machine;
     bool has_header, swap, time_in_cycles;

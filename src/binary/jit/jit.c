@@ -229,16 +229,27 @@ void jit_describe(struct module *module, const uint64_t *offsets, size_t count, 
     }
 }
 
-const uint8_t *jit_machine_code(struct module *module, uint64_t offset, uint64_t size,
-                                uint16_t *machine) {
+bool jit_function_at(struct module *module, uint64_t offset, struct jit_function *function) {
+    if (module->identity.kind != MODULE_JIT_DUMP)
+        return false;
     HOLD_LOCK(&module->files->jit_lock);
     const struct jit_code *code = searchable_code(module);
     const struct symbol *symbol = symbol_table_find(&code->table, offset);
-    if (!symbol || !code->bodies.count)
+    if (!symbol)
+        return false;
+    const struct jit_body *body = &code->bodies.items[symbol - code->table.symbols.items];
+    *function = (struct jit_function){
+        symbol->start, {body->code, symbol->size}, body->eh_frame, code->machine};
+    return true;
+}
+
+const uint8_t *jit_machine_code(struct module *module, uint64_t offset, uint64_t size,
+                                uint16_t *machine) {
+    struct jit_function function;
+    if (!jit_function_at(module, offset, &function))
         return NULL;
-    struct bytes body = {code->bodies.items[symbol - code->table.symbols.items].code, symbol->size};
-    *machine = code->machine;
-    return bytes_part(body, offset - symbol->start, size).data;
+    *machine = function.machine;
+    return bytes_part(function.code, offset - function.start, size).data;
 }
 
 const char *jit_naming_advice(struct module *module) {

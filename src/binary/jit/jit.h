@@ -3,6 +3,7 @@
 
 #include "base/output.h"
 #include "binary/describe.h"
+#include "binary/image.h"
 
 struct jit;
 
@@ -13,6 +14,18 @@ void jit_describe(struct module *module, const uint64_t *offsets, size_t count, 
                   struct arena *arena, struct description *descriptions);
 const uint8_t *jit_machine_code(struct module *module, uint64_t offset, uint64_t size,
                                 uint16_t *machine);
+
+// A function of a jitdump. The bytes live as long as the module.
+struct jit_function {
+    uint64_t start; // an offset in the module
+    struct bytes code;
+    struct bytes eh_frame; // without its .eh_frame_hdr; empty if the JIT gave no CFI
+    uint16_t machine;
+};
+
+// False for a perf map, which holds no code.
+bool jit_function_at(struct module *module, uint64_t offset, struct jit_function *function);
+
 const char *jit_naming_advice(struct module *module);
 
 // Reads the whole file; false if there is none.
