@@ -9,8 +9,8 @@ struct numbered {
     uint32_t number;
 };
 
-void aggregation_init(struct aggregation *aggregation, enum aggregation_mode kind) {
-    *aggregation = (struct aggregation){.kind = kind, .numbers = MAP_OF(struct numbered, key)};
+void aggregation_init(struct aggregation *aggregation, enum aggregation_mode mode) {
+    *aggregation = (struct aggregation){.mode = mode, .numbers = MAP_OF(struct numbered, key)};
 }
 
 void aggregation_deinit(struct aggregation *aggregation) {
@@ -34,53 +34,53 @@ static unsigned node_of(const struct kernel *kernel, int cpu) {
     return 0;
 }
 
-static char *name_of(const struct kernel *kernel, enum aggregation_mode kind, int key) {
-    if (kind == AGGREGATE_ALL || key < 0)
+static char *name_of(const struct kernel *kernel, enum aggregation_mode mode, int key) {
+    if (mode == AGGREGATE_ALL || key < 0)
         return str_copy("");
-    if (kind == AGGREGATE_THREAD) {
+    if (mode == AGGREGATE_THREAD) {
         AUTO_FREE char *comm = kernel_text(kernel, "/proc/%d/comm", key);
         return str_format("%s-%d", comm ? comm : "unknown", key);
     }
-    if (kind == AGGREGATE_CPU)
+    if (mode == AGGREGATE_CPU)
         return str_format("CPU%d", key);
-    if (kind == AGGREGATE_NODE)
+    if (mode == AGGREGATE_NODE)
         return str_format("N%u", node_of(kernel, key));
     unsigned socket = topology(kernel, key, "physical_package"), die = topology(kernel, key, "die");
-    if (kind == AGGREGATE_CORE)
+    if (mode == AGGREGATE_CORE)
         return str_format("S%u-D%u-C%u", socket, die, topology(kernel, key, "core"));
-    return kind == AGGREGATE_DIE ? str_format("S%u-D%u", socket, die) : str_format("S%u", socket);
+    return mode == AGGREGATE_DIE ? str_format("S%u-D%u", socket, die) : str_format("S%u", socket);
 }
 
-static int32_t key_of(enum aggregation_mode kind, const struct counter *counter) {
-    return kind == AGGREGATE_ALL ? 0 : kind == AGGREGATE_THREAD ? counter->tid : counter->cpu;
+static int32_t key_of(enum aggregation_mode mode, const struct counter *counter) {
+    return mode == AGGREGATE_ALL ? 0 : mode == AGGREGATE_THREAD ? counter->tid : counter->cpu;
 }
 
-static void learn(struct aggregation *aggregation, const struct kernel *kernel, int32_t key) {
+static void add_key(struct aggregation *aggregation, const struct kernel *kernel, int32_t key) {
     bool added;
     struct numbered *aggregate = map_upsert(&aggregation->numbers, &key, &added);
     if (!added)
         return;
-    AUTO_FREE char *name = name_of(kernel, aggregation->kind, key);
+    AUTO_FREE char *name = name_of(kernel, aggregation->mode, key);
     aggregate->number = string_pool_number(&aggregation->names, name);
 }
 
-void aggregation_learn(struct aggregation *aggregation, const struct target *target,
-                       const struct counters *counters) {
+void aggregation_add_counters(struct aggregation *aggregation, const struct target *target,
+                              const struct counters *counters) {
     // These exist even if the machine has none of the events.
-    if (aggregation->kind == AGGREGATE_ALL) {
-        learn(aggregation, target->kernel, 0);
-    } else if (aggregation->kind == AGGREGATE_THREAD) {
+    if (aggregation->mode == AGGREGATE_ALL) {
+        add_key(aggregation, target->kernel, 0);
+    } else if (aggregation->mode == AGGREGATE_THREAD) {
         VEC_EACH (thread, &counters->threads)
-            learn(aggregation, target->kernel, thread->tid);
+            add_key(aggregation, target->kernel, thread->tid);
     } else {
         VEC_EACH (cpu, &target->cpus)
-            learn(aggregation, target->kernel, (int32_t)*cpu);
+            add_key(aggregation, target->kernel, (int32_t)*cpu);
     }
     VEC_EACH (counter, &counters->all)
-        learn(aggregation, target->kernel, key_of(aggregation->kind, counter));
+        add_key(aggregation, target->kernel, key_of(aggregation->mode, counter));
 }
 
 uint32_t aggregation_find(const struct aggregation *aggregation, const struct counter *counter) {
-    int32_t key = key_of(aggregation->kind, counter);
+    int32_t key = key_of(aggregation->mode, counter);
     return ((const struct numbered *)map_find(&aggregation->numbers, &key))->number;
 }

@@ -2,6 +2,7 @@
 
 #include "events/open/refusal.h"
 #include "events/pmu.h"
+#include "events/syntax/parser.h"
 
 static struct error *add_if_offered(struct event_list *list, const struct kernel *kernel,
                                     const char *name) {

@@ -29,13 +29,22 @@ static uint64_t kind_of(const struct count *count) {
     return KIND(count->spec->event.attr.type, count->spec->event.attr.config);
 }
 
+static bool same_text(const char *a, const char *b) {
+    return strcmp(a ? a : "", b ? b : "") == 0;
+}
+
+// NULL unless the CPU is hybrid.
+static const char *kind_of_core(const struct count *count) {
+    return count->spec->cpus.count ? count->spec->pmu : NULL;
+}
+
 static bool count_the_same_code(const struct count *a, const struct count *b) {
     const struct perf_event_attr *left = &a->spec->event.attr, *right = &b->spec->event.attr;
-    return left->config >> 32 == right->config >> 32 && left->exclude_user == right->exclude_user &&
+    return same_text(kind_of_core(a), kind_of_core(b)) &&
+           left->exclude_user == right->exclude_user &&
            left->exclude_kernel == right->exclude_kernel &&
            left->exclude_host == right->exclude_host && left->exclude_idle == right->exclude_idle &&
-           left->inherit == right->inherit &&
-           strcmp(a->cgroup ? a->cgroup : "", b->cgroup ? b->cgroup : "") == 0;
+           left->inherit == right->inherit && same_text(a->cgroup, b->cgroup);
 }
 
 // The count of another event at the same aggregate, or 0. One of the same group is best, since it

@@ -15,7 +15,7 @@
 #define LOOK_AGAIN_NS (10 * NS_PER_MS) // no signal tells that another's process has ended
 
 struct run {
-    struct stat_run *stat_run;
+    struct stat_run *plan;
     bool unscaled;
     struct workload workload;
     struct counters *counters;
@@ -56,23 +56,22 @@ static void take_signals(struct run *run) {
         // The terminal sends its Ctrl-C to the command as well.
         if (info.ssi_code != SI_KERNEL)
             workload_signal(&run->workload, (int)info.ssi_signo);
-        bool waits = run->workload.pid && !run->stat_run->interrupted;
+        bool waits = run->workload.pid && !run->plan->interrupted;
         run->stop_at = min_u64(run->stop_at, now() + (waits ? GRACE_NS : 0));
-        run->stat_run->interrupted = true;
+        run->plan->interrupted = true;
     }
 }
 
 static struct error *obey_control(struct run *run) {
-    struct stat_run *stat_run = run->stat_run;
-    for (struct control_request request; (request = control_next(stat_run->control)).command;) {
+    struct stat_run *plan = run->plan;
+    for (struct control_request request; (request = control_next(plan->control)).command;) {
         if (request.command == CONTROL_UNKNOWN || request.event)
-            notes_add(stat_run->notes, "the command '%s' is not known, and did nothing",
-                      request.line);
+            notes_add(plan->notes, "the command '%s' is not known, and did nothing", request.line);
         else if (request.command == CONTROL_STOP)
             run->stop_at = 0;
         else if (request.command != CONTROL_PING)
             TRY(counters_enable(run->counters, request.command == CONTROL_ENABLE));
-        control_acknowledge(stat_run->control);
+        control_acknowledge(plan->control);
     }
     return NULL;
 }
@@ -81,25 +80,25 @@ static struct error *obey_control(struct run *run) {
 // reading rather than from zero.
 static struct error *mark_start(struct run *run) {
     run->start = run->interval_start = now();
-    if (run->stat_run->target->cgroups.count) {
-        TRY(totals_read(run->counters, &run->first_readings));
+    if (run->plan->target->cgroups.count) {
+        TRY(counters_read_all(run->counters, &run->first_readings));
         VEC_EACH (reading, &run->first_readings)
             vec_push(&run->interval_readings, *reading);
     }
-    if (run->stat_run->timeout_ms)
-        run->stop_at = min_u64(run->stop_at, run->start + run->stat_run->timeout_ms * NS_PER_MS);
+    if (run->plan->timeout_ms)
+        run->stop_at = min_u64(run->stop_at, run->start + run->plan->timeout_ms * NS_PER_MS);
     return NULL;
 }
 
 // The kernel starts a command's own events when it calls exec.
 static struct error *start(struct run *run) {
-    const struct stat_run *stat_run = run->stat_run;
-    VEC_EACH (spec, &stat_run->events->specs)
-        if (!stat_run->delay_ms && !(*spec)->event.attr.enable_on_exec)
+    const struct stat_run *plan = run->plan;
+    VEC_EACH (spec, &plan->events->specs)
+        if (!plan->delay_ms && !(*spec)->event.attr.enable_on_exec)
             TRY(counters_enable_event(run->counters, (*spec)->event.index, true));
-    if (stat_run->delay_ms > 0) {
+    if (plan->delay_ms > 0) {
         run->start = run->interval_start = now();
-        run->enable_at = run->start + (uint64_t)stat_run->delay_ms * NS_PER_MS;
+        run->enable_at = run->start + (uint64_t)plan->delay_ms * NS_PER_MS;
     } else {
         TRY(mark_start(run));
     }
@@ -113,37 +112,37 @@ static struct error *end_delay(struct run *run) {
 }
 
 static struct error *end_interval(struct run *run, uint64_t time) {
-    const struct stat_run *stat_run = run->stat_run;
+    const struct stat_run *plan = run->plan;
     AUTO_VEC reading_vec before = run->interval_readings;
     run->interval_readings = (reading_vec){0};
-    TRY(totals_read(run->counters, &run->interval_readings));
+    TRY(counters_read_all(run->counters, &run->interval_readings));
     AUTO_TOTALS struct totals totals;
-    totals_init(&totals, stat_run->aggregation, stat_run->target, run->unscaled);
+    totals_init(&totals, plan->aggregation, plan->target, run->unscaled);
     totals_add_run(&totals, run->counters, &before, &run->interval_readings,
                    (struct run_times){.elapsed_ns = time - run->interval_start});
     run->interval_start = time;
     run->intervals++;
-    return stat_run->show_interval(stat_run->context, &totals, time - run->start);
+    return plan->show_interval(plan->context, &totals, time - run->start);
 }
 
 // Intervals keep to multiples of their length, however late one of them was.
 static uint64_t next_interval(const struct run *run) {
-    uint64_t length = run->stat_run->interval_ms * NS_PER_MS;
+    uint64_t length = run->plan->interval_ms * NS_PER_MS;
     if (!length || run->enable_at != NEVER)
         return NEVER;
     return run->start + round_up(run->interval_start - run->start + 1, length);
 }
 
 static bool had_all_intervals(const struct run *run) {
-    return run->intervals && run->intervals == run->stat_run->interval_count;
+    return run->intervals && run->intervals == run->plan->interval_count;
 }
 
 static void sleep_until(const struct run *run, uint64_t deadline) {
-    const struct control *control = run->stat_run->control;
+    const struct control *control = run->plan->control;
     struct pollfd inputs[] = {{.fd = run->signals, .events = POLLIN},
                               {.fd = control ? control_fd(control) : -1, .events = POLLIN}};
     uint64_t span = deadline - min_u64(now(), deadline);
-    if (!run->workload.pid && run->stat_run->target->ids.count)
+    if (!run->workload.pid && run->plan->target->ids.count)
         span = min_u64(span, LOOK_AGAIN_NS);
     struct timespec timeout = {(time_t)min_u64(span / NS_PER_SECOND, INT32_MAX),
                                (long)(span % NS_PER_SECOND)};
@@ -154,11 +153,11 @@ static struct error *wait_for_end(struct run *run) {
     while (!had_all_intervals(run)) {
         sleep_until(run, min_u64(min_u64(run->enable_at, run->stop_at), next_interval(run)));
         take_signals(run);
-        if (run->stat_run->control)
+        if (run->plan->control)
             TRY(obey_control(run));
         uint64_t time = now();
         if (run->workload.pid ? workload_has_ended(&run->workload)
-                              : target_has_ended(run->stat_run->target))
+                              : target_has_ended(run->plan->target))
             break;
         if (time >= run->stop_at)
             break;
@@ -174,43 +173,41 @@ static uint64_t ns_of(struct timeval time) {
     return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
 }
 
-static struct error *finish(struct run *run, struct totals *total) {
-    struct stat_run *stat_run = run->stat_run;
+static struct error *finish(struct run *run, struct totals *totals) {
+    struct stat_run *plan = run->plan;
     const struct workload *workload = &run->workload;
     TRY(counters_enable(run->counters, false));
     uint64_t end = now();
-    if (stat_run->interval_ms && !had_all_intervals(run))
+    if (plan->interval_ms && !had_all_intervals(run))
         TRY(end_interval(run, end));
     AUTO_VEC reading_vec readings = {0};
-    TRY(totals_read(run->counters, &readings));
+    TRY(counters_read_all(run->counters, &readings));
     struct run_times times = {.elapsed_ns = end - run->start,
                               .user_ns = ns_of(workload->usage.ru_utime),
                               .system_ns = ns_of(workload->usage.ru_stime),
-                              .has_usage =
-                                  workload->ended && stat_run->target->kind == TARGET_COMMAND};
-    totals_add_run(total, run->counters, &run->first_readings, &readings, times);
-    stat_run->exit_status = workload_exit_status(workload);
-    bool killed = workload->ended && WIFSIGNALED(workload->wait_status) && !stat_run->interrupted;
-    stat_run->fatal_signal = killed ? WTERMSIG(workload->wait_status) : 0;
+                              .has_usage = workload->ended && plan->target->kind == TARGET_COMMAND};
+    totals_add_run(totals, run->counters, &run->first_readings, &readings, times);
+    plan->exit_status = workload_exit_status(workload);
+    bool killed = workload->ended && WIFSIGNALED(workload->wait_status) && !plan->interrupted;
+    plan->fatal_signal = killed ? WTERMSIG(workload->wait_status) : 0;
     return NULL;
 }
 
-struct error *stat_run_perform(struct stat_run *stat_run, struct totals *total) {
+struct error *stat_run_once(struct stat_run *plan, struct totals *totals) {
     CLEANUP(run_deinit)
-    struct run run = {.stat_run = stat_run,
-                      .unscaled = total->unscaled,
+    struct run run = {.plan = plan,
+                      .unscaled = totals->unscaled,
                       .signals = -1,
                       .enable_at = NEVER,
                       .stop_at = NEVER};
     TRY(watch_signals(&run.signals));
-    if (stat_run->command) {
-        TRY(workload_prepare(&run.workload, stat_run->command, WORKLOAD_OUTPUT_SHARED));
-        target_set_command(stat_run->target, run.workload.pid);
+    if (plan->command) {
+        TRY(workload_prepare(&run.workload, plan->command, WORKLOAD_OUTPUT_SHARED));
+        target_set_command(plan->target, run.workload.pid);
     }
-    TRY(counters_open(stat_run->events, stat_run->target, stat_run->opening, stat_run->notes,
-                      &run.counters));
-    aggregation_learn(stat_run->aggregation, stat_run->target, run.counters);
+    TRY(counters_open(plan->events, plan->target, plan->opening, plan->notes, &run.counters));
+    aggregation_add_counters(plan->aggregation, plan->target, run.counters);
     TRY(start(&run));
     TRY(wait_for_end(&run));
-    return finish(&run, total);
+    return finish(&run, totals);
 }

@@ -9,7 +9,7 @@ enum {
 };
 
 struct stat_run {
-    struct event_list *events; // after totals_configure
+    struct event_list *events; // after counting_configure
     struct target *target;
     struct aggregation *aggregation;
     struct notes *notes;
@@ -27,6 +27,6 @@ struct stat_run {
     bool interrupted; // no other run should follow
 };
 
-// Adds the run to `total`. It leaves SIGINT, SIGTERM and SIGCHLD blocked, so that one that comes
+// Adds the run to `totals`. It leaves SIGINT, SIGTERM and SIGCHLD blocked, so that one that comes
 // between two runs is seen by the next.
-MUST_USE struct error *stat_run_perform(struct stat_run *stat_run, struct totals *total);
+MUST_USE struct error *stat_run_once(struct stat_run *stat_run, struct totals *totals);

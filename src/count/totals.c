@@ -36,7 +36,7 @@ static bool is_confined(const struct event_spec *spec, const struct target *targ
     return target->kind != TARGET_CPUS && !spec->uncore && (target->chose_cpus || spec->cpus.count);
 }
 
-static bool takes_turns(const struct event_list *list, const struct event_spec *spec) {
+static bool can_be_multiplexed(const struct event_list *list, const struct event_spec *spec) {
     const struct event *leader = &list->specs.items[spec->event.group_leader]->event;
     for (uint32_t i = 0; i < leader->group_size; i++)
         if (event_spec_is_hardware(list->specs.items[leader->index + i]))
@@ -44,15 +44,15 @@ static bool takes_turns(const struct event_list *list, const struct event_spec *
     return false;
 }
 
-void totals_configure(struct event_list *list, const struct target *target, bool inherit,
-                      bool enable_on_exec) {
+void counting_configure(struct event_list *list, const struct target *target, bool inherit,
+                        bool enable_on_exec) {
     bool needs_yardstick = false;
     VEC_EACH (spec, &list->specs)
         needs_yardstick |= is_confined(*spec, target) && event_spec_is_hardware(*spec);
     if (needs_yardstick) {
         struct event_spec *spec =
             event_list_add(list, "dummy:u", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
-        spec->yardstick = true;
+        spec->yardstick = spec->each_cpu = true;
         spec->event.attr.exclude_kernel = true;
     }
     VEC_EACH (each, &list->specs) {
@@ -67,30 +67,32 @@ void totals_configure(struct event_list *list, const struct target *target, bool
     }
 }
 
-struct error *totals_read(const struct counters *counters, reading_vec *readings) {
+struct error *counters_read_all(const struct counters *counters, reading_vec *readings) {
     vec_resize(readings, counters->all.count);
     for (size_t i = 0; i < counters->all.count; i++)
         TRY(counter_read(counters, &counters->all.items[i], &readings->items[i]));
     return NULL;
 }
 
-struct run {
+// What lies between two readings of all counters.
+struct period {
     const struct target *target;
     const struct counters *counters;
     const reading_vec *before, *after;
     uint64_t elapsed_ns;
 };
 
-static struct reading progress(const struct run *run, size_t index) {
-    struct reading to = run->after->items[index];
-    struct reading from = run->before->count ? run->before->items[index] : (struct reading){0};
+static struct reading progress(const struct period *period, size_t index) {
+    struct reading to = period->after->items[index];
+    struct reading from =
+        period->before->count ? period->before->items[index] : (struct reading){0};
     if (to.enabled < from.enabled) // a pinned event lost its counter
         return (struct reading){0};
     // A cgroup's times on a CPU can still jump after the first reading, when it next runs there.
     uint64_t enabled = to.enabled - from.enabled;
-    if (run->target->cgroups.count && enabled > run->elapsed_ns) {
-        from.enabled += enabled - run->elapsed_ns;
-        from.running += enabled - run->elapsed_ns;
+    if (period->target->cgroups.count && enabled > period->elapsed_ns) {
+        from.enabled += enabled - period->elapsed_ns;
+        from.running += enabled - period->elapsed_ns;
     }
     return (struct reading){.value = to.value - min_u64(from.value, to.value),
                             .enabled = to.enabled - from.enabled,
@@ -98,30 +100,31 @@ static struct reading progress(const struct run *run, size_t index) {
 }
 
 // How long the counter's thread ran on the CPUs where the counter works.
-static uint64_t time_within_reach(const struct run *run, size_t index) {
-    const struct counter *all = run->counters->all.items, *own = &all[index];
-    struct event_spec *const *specs = run->counters->list->specs.items;
+static uint64_t time_on_own_cpus(const struct period *period, size_t index) {
+    const struct counter *all = period->counters->all.items, *own = &all[index];
+    struct event_spec *const *specs = period->counters->list->specs.items;
     while (index && all[index - 1].tid == own->tid)
         index--;
     uint64_t time = 0;
-    for (; index < run->counters->all.count && all[index].tid == own->tid; index++)
+    for (; index < period->counters->all.count && all[index].tid == own->tid; index++)
         if (specs[all[index].event]->yardstick &&
             (own->cpu < 0 ? cpus_contain(&specs[own->event]->cpus, (uint32_t)all[index].cpu)
                           : all[index].cpu == own->cpu))
-            time += progress(run, index).running;
+            time += progress(period, index).running;
     return time;
 }
 
-static uint64_t time_possible(const struct run *run, size_t index, struct reading reading) {
+static uint64_t time_possible(const struct period *period, size_t index, struct reading reading) {
     enum {
         SLACK = 200 // the yardstick is not started and read in the same instant as the others
     };
-    const struct event_list *list = run->counters->list;
-    const struct event_spec *spec = list->specs.items[run->counters->all.items[index].event];
-    if (!is_confined(spec, run->target))
+    const struct event_list *list = period->counters->list;
+    const struct event_spec *spec = list->specs.items[period->counters->all.items[index].event];
+    if (!is_confined(spec, period->target))
         return max_u64(reading.enabled, reading.running);
-    uint64_t time =
-        takes_turns(list, spec) ? min_u64(time_within_reach(run, index), reading.enabled) : 0;
+    uint64_t time = can_be_multiplexed(list, spec)
+                        ? min_u64(time_on_own_cpus(period, index), reading.enabled)
+                        : 0;
     return time - time / SLACK <= reading.running ? reading.running : time;
 }
 
@@ -199,15 +202,15 @@ static void add_unopened(struct totals *totals, const struct event_list *list,
 
 void totals_add_run(struct totals *totals, const struct counters *counters,
                     const reading_vec *before, const reading_vec *after, struct run_times times) {
-    struct run run = {totals->target, counters, before, after, times.elapsed_ns};
+    struct period period = {totals->target, counters, before, after, times.elapsed_ns};
     CLEANUP(map_deinit) struct map sums = MAP_OF(struct sum, key);
     for (size_t i = 0; i < counters->all.count; i++) {
         const struct counter *counter = &counters->all.items[i];
         if (counters->list->specs.items[counter->event]->yardstick)
             continue;
         struct count_key key = {counter->event, aggregation_find(totals->aggregation, counter)};
-        struct reading reading = progress(&run, i);
-        add_counter(map_upsert(&sums, &key, NULL), reading, time_possible(&run, i, reading),
+        struct reading reading = progress(&period, i);
+        add_counter(map_upsert(&sums, &key, NULL), reading, time_possible(&period, i, reading),
                     totals->unscaled);
     }
     MAP_EACH (struct sum, sum, &sums)

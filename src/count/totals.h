@@ -1,4 +1,8 @@
-// What stat shows: readings added up by aggregate, scaled for multiplexing and averaged over runs.
+// stat's results: one count for each event and aggregate, averaged over the runs.
+//
+// A multiplexed counter is scaled by the time in which it could have counted, divided by the time
+// in which it did. The former is the kernel's time_enabled, except for a task's event that works on
+// only some CPUs: there a dummy event on each CPU, the yardstick, measures it.
 #pragma once
 
 #include "count/aggregation.h"
@@ -55,13 +59,13 @@ void totals_init(struct totals *totals, const struct aggregation *aggregation,
 void totals_deinit(struct totals *totals);
 
 // Sets up the events to be counted, and may add a `yardstick` to them.
-void totals_configure(struct event_list *list, const struct target *target, bool inherit,
-                      bool enable_on_exec);
+void counting_configure(struct event_list *list, const struct target *target, bool inherit,
+                        bool enable_on_exec);
 
 // One for each counter.
 typedef VEC(struct reading) reading_vec;
 
-MUST_USE struct error *totals_read(const struct counters *counters, reading_vec *readings);
+MUST_USE struct error *counters_read_all(const struct counters *counters, reading_vec *readings);
 // Adds what happened between two readings as one run. An empty `before` is the start.
 void totals_add_run(struct totals *totals, const struct counters *counters,
                     const reading_vec *before, const reading_vec *after, struct run_times times);

@@ -1,7 +1,6 @@
 #include "events/event_list.h"
 
 #include "base/text.h"
-#include "events/syntax/modifiers.h"
 
 struct event_spec *event_list_add(struct event_list *list, const char *name, uint32_t type,
                                   uint64_t config) {
@@ -53,32 +52,15 @@ struct error *event_list_filter(struct event_list *list, const char *filter) {
     return applied ? NULL : error_new("it must follow an -e that names a tracepoint");
 }
 
-// Whether there are counters shows only on opening, which adds the note.
-struct error *event_list_add_default(struct event_list *list, const struct kernel *kernel,
-                                     struct notes *notes) {
-    (void)notes;
-    TRY(event_list_parse(list, kernel, "cycles"));
-    for (size_t i = list->last_parsed; i < list->specs.count; i++) {
-        struct event_spec *spec = list->specs.items[i];
-        spec->or_cpu_clock = spec->most_precise = true;
-        spec->event.attr.precise_ip = 3;
-    }
-    return NULL;
-}
-
-void event_spec_name_modifiers(struct event_spec *spec, const char *modifiers) {
-    if (!*modifiers)
-        return;
-    AUTO_FREE char *name = spec->event.name;
-    const char *slash = strrchr(name, '/'), *colon = strrchr(name, ':');
-    bool joins = (slash && modifiers_valid(slash + 1)) || (colon && modifiers_valid(colon + 1));
-    spec->event.name = str_format("%s%s%s", name, joins ? "" : ":", modifiers);
-}
-
 bool event_spec_is_hardware(const struct event_spec *spec) {
     uint32_t type = spec->event.attr.type;
     return spec->core || type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE ||
            type == PERF_TYPE_RAW;
+}
+
+bool event_spec_is_cycles(const struct event_spec *spec) {
+    const struct perf_event_attr *attr = &spec->event.attr;
+    return attr->type == PERF_TYPE_HARDWARE && (uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES;
 }
 
 bool event_spec_sees_nothing(const struct event_spec *spec) {

@@ -1,4 +1,5 @@
-// From what the user types after -e to attrs with names and groups.
+// The events that a command was asked to count or sample, each with its perf_event_attr, name and
+// group. syntax/parser.h fills a list from the text of -e, and open/counters.h opens it.
 #pragma once
 
 #include "base/notes.h"
@@ -41,11 +42,12 @@ struct event_spec {
     bool chose_privilege; // :u, :k or :h, so opening may not exclude the kernel by itself
     bool chose_guest;     // :G or :H
     bool uncore;          // counts for a whole package, never for a task
-    bool or_cpu_clock;    // a default event, which becomes cpu-clock where there are no counters
+    bool or_cpu_clock;    // falls back to cpu-clock where there are no hardware counters
     bool optional;        // if the machine lacks it, opening goes on and sets `unsupported`
     bool unsupported;
     bool user_only; // opening had to exclude the kernel
-    bool yardstick; // only tells how long a task ran on each CPU, so it is opened on each
+    bool yardstick; // a dummy that measures how long a task ran on each CPU
+    bool each_cpu;  // opened once for each CPU, even on a task
     bool core;      // `pmu` is that of a CPU
     enum event_clock clock;
     char *tracepoint;  // "subsystem:name", or NULL
@@ -62,7 +64,6 @@ struct event_list {
 #define AUTO_EVENT_LIST CLEANUP(event_list_deinit)
 void event_list_deinit(struct event_list *list);
 
-// Adds the events of one -e.
 MUST_USE struct error *event_list_parse(struct event_list *list, const struct kernel *kernel,
                                         const char *text);
 // --filter: applies to the tracepoints of the last -e.
@@ -80,9 +81,9 @@ static inline bool event_spec_leads(const struct event_spec *spec) {
     return spec->event.group_leader == spec->event.index;
 }
 
-// Adds modifiers to the name: "cycles:u", "cpu/event=1/u".
-void event_spec_name_modifiers(struct event_spec *spec, const char *modifiers);
 // Whether it takes one of the CPU's counters, which a virtual machine may lack.
 bool event_spec_is_hardware(const struct event_spec *spec);
+// The generic event `cycles`, with any modifiers and on any kind of core.
+bool event_spec_is_cycles(const struct event_spec *spec);
 // Opening had to exclude the kernel, and only there does this event ever happen.
 bool event_spec_sees_nothing(const struct event_spec *spec);

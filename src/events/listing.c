@@ -8,6 +8,7 @@
 #include "events/open/fallback.h"
 #include "events/open/refusal.h"
 #include "events/pmu.h"
+#include "events/syntax/parser.h"
 #include "events/tracepoints.h"
 #include "events/vendor.h"
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "events/tracefs.h"
 
 static struct error *unreadable(const char *root, int errnum) {
     if (errnum == EACCES || errnum == EPERM)
@@ -14,27 +15,13 @@ static struct error *unreadable(const char *root, int errnum) {
     return error_system(errnum, "cannot read the tracepoints in %s", root);
 }
 
-static struct error *find_tracefs(const struct kernel *kernel, char **root) {
-    *root = kernel_mount_point(kernel, "tracefs", NULL);
-    if (*root)
-        return NULL;
-    // It mounts itself inside debugfs on first use.
-    AUTO_FREE char *debugfs = kernel_mount_point(kernel, "debugfs", NULL);
-    AUTO_FREE char *probe =
-        debugfs ? kernel_text(kernel, "%s/tracing/events/header_page", debugfs) : NULL;
-    if (!probe)
-        return error_new("tracepoints need tracefs, which is not mounted; run: "
-                         "sudo mount -t tracefs nodev /sys/kernel/tracing");
-    *root = str_format("%s/tracing", debugfs);
-    return NULL;
-}
-
 struct error *tracepoints_each(const struct kernel *kernel, const char *subsystems,
                                const char *names,
                                void (*visit)(void *context, struct tracepoint found),
                                void *context) {
-    AUTO_FREE char *root = NULL;
-    TRY(find_tracefs(kernel, &root));
+    AUTO_TRACEFS struct tracefs tracefs = {0};
+    TRY(tracefs_open(&tracefs, kernel));
+    const char *root = tracefs.root;
     AUTO_NAMES struct string_pool systems = {0};
     int errnum = kernel_list(kernel, &systems, "%s/events", root);
     if (errnum)
@@ -59,13 +46,17 @@ struct error *tracepoints_each(const struct kernel *kernel, const char *subsyste
     return NULL;
 }
 
-char *tracepoint_fields(const struct kernel *kernel, const char *name) {
-    AUTO_FREE char *root = NULL;
-    if (error_discard(find_tracefs(kernel, &root)))
+char *tracepoint_format(const struct kernel *kernel, const char *name) {
+    AUTO_TRACEFS struct tracefs tracefs = {0};
+    if (error_discard(tracefs_open(&tracefs, kernel)))
         return NULL;
     int colon = (int)strcspn(name, ":");
-    AUTO_FREE char *format =
-        kernel_text(kernel, "%s/events/%.*s/%s/format", root, colon, name, name + colon + 1);
+    return kernel_text(kernel, "%s/events/%.*s/%s/format", tracefs.root, colon, name,
+                       name + colon + 1);
+}
+
+char *tracepoint_fields(const struct kernel *kernel, const char *name) {
+    AUTO_FREE char *format = tracepoint_format(kernel, name);
     if (!format)
         return NULL;
     struct output fields = {0};
@@ -173,8 +164,9 @@ struct error *tracing_data_write(const struct kernel *kernel, const struct event
     TRY(names_in_use(kernel, list, &names));
     if (!names.strings.count)
         return NULL;
-    AUTO_FREE char *root = NULL;
-    TRY(find_tracefs(kernel, &root));
+    AUTO_TRACEFS struct tracefs tracefs = {0};
+    TRY(tracefs_open(&tracefs, kernel));
+    const char *root = tracefs.root;
     struct blob_writer writer = {kernel, root, out};
     output_bytes(out, magic_and_version, sizeof magic_and_version);
     output_char(out, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);

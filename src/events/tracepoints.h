@@ -14,6 +14,8 @@ MUST_USE struct error *tracepoints_each(const struct kernel *kernel, const char 
                                         void (*visit)(void *context, struct tracepoint found),
                                         void *context);
 
+// The text of the format file of "subsystem:name"; NULL if that cannot be read.
+char *tracepoint_format(const struct kernel *kernel, const char *name);
 // What --filter can test, as in "pid_t pid; int prio"; NULL if that cannot be read.
 char *tracepoint_fields(const struct kernel *kernel, const char *name);
 

@@ -60,12 +60,27 @@ static int real_list_folder(void *context, const char *path, struct string_pool 
     return 0;
 }
 
+// Since Linux 5.2. <linux/mount.h> has these numbers, but clashes with some C libraries.
+static int real_mount_privately(void *context, const char *type) {
+    enum {
+        CLOSE_ON_EXEC = 1,
+        COMMAND_CREATE = 6
+    };
+    (void)context;
+    AUTO_CLOSE int setup = (int)syscall(SYS_fsopen, type, CLOSE_ON_EXEC);
+    if (setup < 0 || syscall(SYS_fsconfig, setup, COMMAND_CREATE, NULL, NULL, 0) < 0)
+        return -errno;
+    int mount = (int)syscall(SYS_fsmount, setup, CLOSE_ON_EXEC, 0);
+    return mount < 0 ? -errno : mount;
+}
+
 const struct kernel real_kernel = {.open_event = real_open_event,
                                    .control = real_control,
                                    .read = real_read,
                                    .close = real_close,
                                    .read_file = real_read_file,
-                                   .list_folder = real_list_folder};
+                                   .list_folder = real_list_folder,
+                                   .mount_privately = real_mount_privately};
 
 PRINTF_LIKE(2, 0)
 static char *read_text(const struct kernel *kernel, const char *path_format, va_list arguments) {
@@ -143,4 +158,10 @@ uint64_t status_field(const char *status, const char *key, int base, uint64_t fa
     AUTO_FREE char *label = str_format("\n%s:", key);
     const char *line = status ? strstr(status, label) : NULL;
     return line ? strtoull(line + strlen(label), NULL, base) : fallback;
+}
+
+// The first thread stays a zombie while the others run on.
+bool status_has_ended(const char *status) {
+    return !status ||
+           (strstr(status, "\nState:\tZ") && status_field(status, "Threads", 10, 0) <= 1);
 }

@@ -1,4 +1,5 @@
-// All that capture asks of the kernel, so that a test can script a machine that it does not have.
+// The system calls and the files of /proc and /sys that opening events needs, behind one interface,
+// so that tests can stand in for hardware and kernels that they do not run on.
 #pragma once
 
 #include <linux/perf_event.h>
@@ -17,6 +18,8 @@ struct kernel {
     // For /proc, /sys and tracefs.
     int (*read_file)(void *context, const char *path, struct output *contents);
     int (*list_folder)(void *context, const char *path, struct string_pool *names);
+    // A descriptor of a new mount that is in no mount table, and goes away when that is closed.
+    int (*mount_privately)(void *context, const char *type);
     void *context;
 };
 
@@ -39,3 +42,5 @@ int64_t kernel_setting(const struct kernel *kernel, const char *name, int64_t fa
 char *kernel_mount_point(const struct kernel *kernel, const char *type, const char *option);
 // The value of "KEY:" in the text of a /proc/PID/status, or `fallback`.
 uint64_t status_field(const char *status, const char *key, int base, uint64_t fallback);
+// Whether such a text, or NULL, is that of a process whose threads have all exited.
+bool status_has_ended(const char *status);

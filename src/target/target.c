@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "target/descendants.h"
 
 static char *task_status(const struct kernel *kernel, uint64_t tid) {
     return kernel_text(kernel, "/proc/%u/status", (unsigned)tid);
@@ -85,6 +86,9 @@ struct error *target_init(struct target *target, const struct kernel *kernel,
     bool machine = options->all_cpus || options->cgroups;
     if (machine + !!options->pids + !!options->tids + !!options->user > 1)
         return error_new("choose one of -p, -t, -u, and -a or -G");
+    if (options->tree && !options->pids)
+        return error_new("--tree needs -p; the children of a command are always followed");
+    target->tree = options->tree;
     TRY(choose_cpus(target, options->cpus));
     if (options->pids) {
         target->kind = TARGET_PROCESSES;
@@ -170,6 +174,11 @@ static void add_user(const struct target *target, thread_vec *threads) {
 
 void target_threads(const struct target *target, thread_vec *threads) {
     threads->count = 0;
+    AUTO_VEC u32_vec descendants = {0};
+    if (target->tree)
+        descendants_find(target->kernel, &target->ids, &descendants);
+    VEC_EACH (pid, &descendants)
+        add_process(target->kernel, *pid, threads);
     if (target->kind == TARGET_USER)
         add_user(target, threads);
     VEC_EACH (id, &target->ids) {
@@ -183,15 +192,29 @@ void target_threads(const struct target *target, thread_vec *threads) {
     vec_sort(threads, target_thread_compare);
 }
 
+bool target_names(const struct target *target, struct target_thread thread) {
+    VEC_EACH (id, &target->ids)
+        if ((pid_t)*id == (target->kind == TARGET_THREADS ? thread.tid : thread.pid))
+            return true;
+    return false;
+}
+
+void target_note_children(const struct target *target, struct notes *notes) {
+    AUTO_VEC u32_vec descendants = {0};
+    if (target->kind == TARGET_PROCESSES && !target->tree)
+        descendants_find(target->kernel, &target->ids, &descendants);
+    if (descendants.count)
+        notes_add(notes, "-p leaves out the child processes that are already running; add --tree "
+                         "to include them");
+}
+
 bool target_has_ended(const struct target *target) {
     if (target->kind != TARGET_PROCESSES && target->kind != TARGET_THREADS)
         return false;
     VEC_EACH (id, &target->ids) {
         AUTO_FREE char *status = task_status(target->kernel, *id);
-        if (status && !strstr(status, "\nState:\tZ"))
-            return false;
-        // The first thread stays a zombie while the others run on.
-        if (target->kind == TARGET_PROCESSES && status_field(status, "Threads", 10, 0) > 1)
+        bool is_zombie = status && strstr(status, "\nState:\tZ");
+        if (!status_has_ended(status) && !(is_zombie && target->kind == TARGET_THREADS))
             return false;
     }
     return true;

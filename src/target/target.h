@@ -1,12 +1,14 @@
-// Whom and where to watch: chosen tasks, a user's, a cgroup, some CPUs, or a command.
+// What is profiled: a command, running processes or threads, a user's tasks, a cgroup, or CPUs.
 #pragma once
 
+#include "base/notes.h"
 #include "target/cpus.h"
 
 // As typed; NULL where not given.
 struct target_options {
     const char *pids, *tids, *cpus, *user, *cgroups;
     bool all_cpus;
+    bool tree; // with `pids`: their descendants too
 };
 
 struct target_thread {
@@ -29,6 +31,7 @@ struct target {
     u32_vec cpus;    // those of -C, or all that are online
     bool chose_cpus; // -C
     u32_vec ids;     // of -p or -t, or the workload's pid
+    bool tree;       // the descendants of `ids` belong to it
     uid_t uid;
     size_t cgroup_root_length;
     VEC(char *) cgroups; // folders: one for all events, or one for each in turn, NULL for none
@@ -53,5 +56,9 @@ int target_thread_compare(const void *a, const void *b);
 
 // Replaces `threads` with those that exist now, sorted by pid and tid. None for TARGET_CPUS.
 void target_threads(const struct target *target, thread_vec *threads);
+// The user gave its id, as opposed to its user or an ancestor.
+bool target_names(const struct target *target, struct target_thread thread);
+// Suggests --tree if the processes of -p have children that are left out.
+void target_note_children(const struct target *target, struct notes *notes);
 // The tasks of -p or -t have all ended. Always false for other kinds.
 bool target_has_ended(const struct target *target);

@@ -86,8 +86,17 @@ struct error *workload_start(struct workload *workload) {
     return failed_exec(workload->name, errnum);
 }
 
+// While one of our threads traces the command, waiting also reports its ptrace stops, which are
+// that thread's to collect.
+static bool has_exited(pid_t pid, int flags) {
+    siginfo_t info = {0};
+    if (TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)pid, &info, WEXITED | WNOWAIT | flags)) < 0)
+        return true;
+    return info.si_code == CLD_EXITED || info.si_code == CLD_KILLED || info.si_code == CLD_DUMPED;
+}
+
 static bool reap(struct workload *workload, int flags) {
-    if (workload->pid && !workload->ended)
+    if (workload->pid && !workload->ended && has_exited(workload->pid, flags))
         workload->ended = TEMP_FAILURE_RETRY(wait4(workload->pid, &workload->wait_status, flags,
                                                    &workload->usage)) != 0;
     return workload->ended;
@@ -98,7 +107,8 @@ bool workload_has_ended(struct workload *workload) {
 }
 
 void workload_wait(struct workload *workload) {
-    reap(workload, 0);
+    while (workload->pid && !reap(workload, 0))
+        usleep(1000);
 }
 
 void workload_signal(const struct workload *workload, int signal_number) {

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "count/default_events.h"
+#include "events/syntax/parser.h"
 #include "support/check.h"
 #include "support/scripted_kernel.h"
 #include "view/stat/print.h"
@@ -11,7 +12,7 @@
 #define ANY (-2)
 #define ONE_THREAD ((struct target_options){.tids = "100"})
 #define MACHINE ((struct target_options){.all_cpus = true})
-#define CSV ((struct totals_style){.separator = ","})
+#define CSV ((struct stat_style){.separator = ","})
 
 struct meter {
     struct scripted *machine;
@@ -36,17 +37,17 @@ static void meter_destroy(struct meter *meter) {
 DEFINE_AUTO(meter);
 
 static struct meter *meter_create(enum scripted_cpu cpu, const char *events,
-                                  struct target_options where, enum aggregation_mode kind) {
+                                  struct target_options where, enum aggregation_mode mode) {
     struct meter *meter = NEW(struct meter);
     meter->machine = scripted_create(cpu);
     assert_ok(target_init(&meter->target, &meter->machine->kernel, &where, false));
     assert_ok(events ? event_list_parse(&meter->list, &meter->machine->kernel, events)
                      : stat_events_add_basic(&meter->list, &meter->target));
-    totals_configure(&meter->list, &meter->target, true, false);
+    counting_configure(&meter->list, &meter->target, true, false);
     assert_ok(counters_open(&meter->list, &meter->target, (struct counters_options){0}, NULL,
                             &meter->counters));
-    aggregation_init(&meter->aggregation, kind);
-    aggregation_learn(&meter->aggregation, &meter->target, meter->counters);
+    aggregation_init(&meter->aggregation, mode);
+    aggregation_add_counters(&meter->aggregation, &meter->target, meter->counters);
     totals_init(&meter->totals, &meter->aggregation, &meter->target, false);
     return meter;
 }
@@ -67,17 +68,17 @@ static void count(struct meter *meter, uint32_t event, int where, uint64_t value
 
 static void end_run(struct meter *meter, uint64_t elapsed_ms) {
     reading_vec after = {0};
-    assert_ok(totals_read(meter->counters, &after));
+    assert_ok(counters_read_all(meter->counters, &after));
     totals_add_run(&meter->totals, meter->counters, &meter->before, &after,
                    (struct run_times){.elapsed_ns = elapsed_ms * MS});
     vec_free(&meter->before);
     meter->before = after;
 }
 
-static void assert_prints(const struct meter *meter, struct totals_style style,
+static void assert_prints(const struct meter *meter, struct stat_style style,
                           const char *expected) {
     AUTO_OUTPUT struct output out = {0};
-    totals_print_total(&out, &style, &meter->totals, "'app'");
+    stat_print_totals(&out, &style, &meter->totals, "'app'");
     assert_string_equal(output_string(&out), expected);
 }
 
@@ -90,7 +91,7 @@ static void default_table(void **state) {
         count(meter, event, ANY, values[event], 1500, event == 6 ? 750 : 1500);
     end_run(meter, 2000);
     // clang-format off
-    assert_prints(meter, (struct totals_style){.grouped_digits = true},
+    assert_prints(meter, (struct stat_style){.grouped_digits = true},
 "\n Performance counter stats for 'app':\n\n"
 "          1,500.00 msec task-clock                       #    0.750 CPUs utilized\n"
 "                30      context-switches                 #   20.000 /sec\n"
@@ -187,7 +188,7 @@ static void mean_and_spread(void **state) {
         end_run(meter, value * 10);
     }
     assert_true(fabs(average_error(&meter->totals.elapsed) - 1e8 / sqrt(3)) < 1);
-    assert_prints(meter, (struct totals_style){.json = true, .spread = true},
+    assert_prints(meter, (struct stat_style){.json = true, .spread = true},
                   "{\"counter-value\":\"100.000000\",\"unit\":\"\",\"event\":\"cs\","
                   "\"variance\":5.77,\"event-runtime\":1000000000,\"pcnt-running\":100.00,"
                   "\"metric-value\":100.000000,\"metric-unit\":\"/sec\"}\n");

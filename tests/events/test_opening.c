@@ -1,10 +1,12 @@
 // Opening events on kernels and CPUs that refuse some of what is asked.
 #include <errno.h>
 #include <linux/capability.h>
+#include <time.h>
 
 #include "base/text.h"
 #include "events/open/diagnosis.h"
 #include "events/open/refusal.h"
+#include "events/syntax/parser.h"
 #include "support/check.h"
 #include "support/scripted_kernel.h"
 
@@ -100,6 +102,78 @@ static void each_pmu_gets_its_own_cpus(void **state) {
                             counter->cpu < 2 ? "cpu_core/cycles/" : "cpu_atom/cycles/");
     assert_ok(try_open(&trial, "cpu_atom/cycles/", (struct target_options){.cpus = "0"}));
     assert_said(&trial, "none of the chosen CPUs can count cpu_atom/cycles/");
+}
+
+static void big_little_without_extended_types(void **state) {
+    (void)state;
+    TRIAL(SCRIPTED_BIG_LITTLE);
+    assert_ok(try_open(&trial, "instructions", PROCESS));
+    assert_int_equal(event_at(&trial, 0)->attr.config >> 32, SCRIPTED_ATOM_TYPE);
+    assert_int_equal(trial.counters->all.count, 2 * 2);
+
+    trial.machine->release = RELEASE(6, 1);
+    assert_ok(try_open(&trial, "{cycles,instructions}", PROCESS));
+    assert_int_equal(trial.counters->all.count, 2 * 2 * 4);
+    VEC_EACH (counter, &trial.counters->all) {
+        const struct event *event = event_at(&trial, counter->event);
+        assert_in_range(counter->cpu, 0, 3);
+        assert_true(
+            str_starts(event->name, counter->cpu < 2 ? "armv8_cortex_a76/" : "armv8_cortex_a55/"));
+        assert_int_equal(event->attr.config, counter->event % 2);
+    }
+    assert_ok(try_open(&trial, NULL, MACHINE));
+    assert_string_equal(event_at(&trial, 0)->name, "armv8_cortex_a55/cycles/");
+    assert_int_equal(trial.said.size, 0);
+}
+
+static void realtime_is_unsafe_in_an_nmi(void **state) {
+    (void)state;
+    TRIAL(SCRIPTED_PLAIN);
+    trial.like = (struct perf_event_attr){.use_clockid = true, .clockid = CLOCK_REALTIME};
+    assert_error_contains(try_open(&trial, "cycles", PROCESS), "in an NMI");
+    assert_ok(try_open(&trial, "cpu-clock", PROCESS));
+    trial.like.clockid = CLOCK_THREAD_CPUTIME_ID;
+    assert_error_contains(try_open(&trial, "cycles", PROCESS), "cannot stamp samples");
+    trial.like.clockid = CLOCK_REALTIME;
+    trial.machine->release = RELEASE(4, 0);
+    assert_error_contains(try_open(&trial, "cycles", PROCESS), "Linux 4.1");
+}
+
+static void sampled_cycles_fall_back_to_the_clock(void **state) {
+    (void)state;
+    static const char *const names[][2] = {{"cycles", "cpu-clock"},
+                                           {"cycles:u", "cpu-clock:u"},
+                                           {"cpu-cycles:k", "cpu-clock:k"},
+                                           {"cycles:P", "cpu-clock"},
+                                           {"cycles:upp", "cpu-clock:u"}};
+    TRIAL(SCRIPTED_NO_COUNTERS);
+    trial.like.sample_period = 1000;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        assert_ok(try_open(&trial, names[i][0], PROCESS));
+        assert_string_equal(event_at(&trial, 0)->name, names[i][1]);
+        assert_int_equal(event_at(&trial, 0)->attr.type, PERF_TYPE_SOFTWARE);
+        assert_said(&trial, "no hardware counters");
+    }
+    assert_error_contains(try_open(&trial, "instructions", PROCESS), "has no hardware counters");
+}
+
+static void a_tree_has_the_children_that_exist(void **state) {
+    (void)state;
+    TRIAL(SCRIPTED_PLAIN);
+    scripted_write(trial.machine, "/proc/200/status", "Name:\tother\nPPid:\t100\nUid:\t0");
+    scripted_write(trial.machine, "/proc/50/status", "Name:\tgrandchild\nPPid:\t200");
+    scripted_write(trial.machine, "/proc/50/task/50/comm", "grandchild");
+    scripted_write(trial.machine, "/proc/60/status", "Name:\tdead\nState:\tZ\nPPid:\t100");
+    assert_ok(try_open(&trial, "cs", PROCESS));
+    assert_said(&trial, "add --tree");
+    struct target_options tree = {.pids = "100", .tree = true};
+    assert_ok(try_open(&trial, "cs", tree));
+    assert_int_equal(trial.counters->threads.count, 4);
+    assert_int_equal(trial.said.size, 0);
+    scripted_become(trial.machine, 1, 0);
+    assert_ok(try_open(&trial, "cs", tree));
+    assert_int_equal(trial.counters->threads.count, 3);
+    assert_said(&trial, "belongs to another user");
 }
 
 static void package_events_open_once_for_each_package(void **state) {
@@ -300,6 +374,10 @@ int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(default_event_is_as_precise_as_it_can_be),
                                        cmocka_unit_test(machine_without_counters),
                                        cmocka_unit_test(each_pmu_gets_its_own_cpus),
+                                       cmocka_unit_test(big_little_without_extended_types),
+                                       cmocka_unit_test(realtime_is_unsafe_in_an_nmi),
+                                       cmocka_unit_test(sampled_cycles_fall_back_to_the_clock),
+                                       cmocka_unit_test(a_tree_has_the_children_that_exist),
                                        cmocka_unit_test(package_events_open_once_for_each_package),
                                        cmocka_unit_test(older_kernels_lose_only_what_they_lack),
                                        cmocka_unit_test(what_cannot_be_given_up_is_named),

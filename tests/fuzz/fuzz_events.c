@@ -1,4 +1,5 @@
 // The first byte picks a machine, and the rest is what follows -e. What parses is opened too.
+#include "events/syntax/parser.h"
 #include "support/scripted_kernel.h"
 
 static void check_groups(const struct event_list *list) {

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <linux/capability.h>
 #include <sys/ioctl.h>
+#include <time.h>
 
 #include "base/text.h"
 #include "events/pmu.h"
@@ -67,6 +68,12 @@ static int check_hardware(const struct scripted *machine, const struct perf_even
     bool atom = attr->type == SCRIPTED_ATOM_TYPE || attr->config >> 32 == SCRIPTED_ATOM_TYPE;
     if (machine->cpu == SCRIPTED_HYBRID && cpu >= 0 && atom != (cpu >= 2))
         return ENOENT;
+    if (machine->cpu == SCRIPTED_BIG_LITTLE && attr->config >> 32 &&
+        (machine->release < RELEASE(6, 6) || (cpu >= 0 && atom != (cpu >= 2))))
+        return ENOENT;
+    if (attr->use_clockid && attr->clockid != CLOCK_MONOTONIC &&
+        attr->clockid != CLOCK_MONOTONIC_RAW)
+        return EINVAL;
     if (attr->precise_ip > machine->precision)
         return EOPNOTSUPP;
     unsigned taken = 1;
@@ -149,6 +156,12 @@ static int list_folder(void *context, const char *path, struct string_pool *name
     return names->strings.count ? 0 : -ENOENT;
 }
 
+static int refuse_mounting(void *context, const char *type) {
+    (void)context;
+    (void)type;
+    return -EPERM;
+}
+
 struct scripted_file *scripted_write(struct scripted *machine, const char *path, const char *text) {
     VEC_EACH (file, &machine->files) {
         if (!str_equal(file->path, path))
@@ -191,6 +204,10 @@ static void add_pmus(struct scripted *machine) {
     write_files(machine, PMU_FOLDER, "software/type 1\ntracepoint/type 2\nbreakpoint/type 5");
     if (machine->cpu == SCRIPTED_NO_COUNTERS) {
         scripted_write(machine, "/proc/cpuinfo", "flags\t\t: fpu hypervisor");
+    } else if (machine->cpu == SCRIPTED_BIG_LITTLE) {
+        write_files(machine, PMU_FOLDER,
+                    "armv8_cortex_a76/type 9\narmv8_cortex_a76/cpus 0-1\n"
+                    "armv8_cortex_a55/type 10\narmv8_cortex_a55/cpus 2-3");
     } else if (machine->cpu == SCRIPTED_HYBRID) {
         write_files(machine, PMU_FOLDER "/cpu_core", core);
         write_files(machine, PMU_FOLDER "/cpu_atom", core);
@@ -240,6 +257,7 @@ struct scripted *scripted_create(enum scripted_cpu cpu) {
                                             .close = close_event,
                                             .read_file = read_file,
                                             .list_folder = list_folder,
+                                            .mount_privately = refuse_mounting,
                                             .context = machine},
                                  .cpu = cpu,
                                  .release = RELEASE(6, 12),

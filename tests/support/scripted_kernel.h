@@ -6,7 +6,8 @@
 enum scripted_cpu {
     SCRIPTED_NO_COUNTERS, // a virtual machine
     SCRIPTED_PLAIN,       // the PMU cpu, two memory controllers and a power meter
-    SCRIPTED_HYBRID       // cpu_core on CPUs 0-1 and cpu_atom on 2-3
+    SCRIPTED_HYBRID,      // cpu_core on CPUs 0-1 and cpu_atom on 2-3
+    SCRIPTED_BIG_LITTLE   // armv8_cortex_a76 on CPUs 0-1 and armv8_cortex_a55 on 2-3
 };
 
 enum {

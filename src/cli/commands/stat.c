@@ -34,7 +34,7 @@ struct stat_options {
     const char *output;
     uint64_t log_fd;
     enum toggle big_numbers;
-    struct totals_style style;
+    struct stat_style style;
     const char *input;
     bool force;
 };
@@ -43,7 +43,7 @@ struct stat_job {
     struct stat_options options;
     struct target target;
     struct aggregation aggregation;
-    struct stat_run stat_run;
+    struct stat_run run;
     struct output out;
     bool owns_fd, began_output;
     char *subject;
@@ -54,8 +54,8 @@ static void stat_job_deinit(struct stat_job *job) {
     event_list_deinit(&job->options.events);
     target_deinit(&job->target);
     aggregation_deinit(&job->aggregation);
-    notes_destroy(job->stat_run.notes);
-    control_destroy(job->stat_run.control);
+    notes_destroy(job->run.notes);
+    control_destroy(job->run.control);
     if (job->owns_fd)
         close(job->out.fd);
     output_deinit(&job->out);
@@ -63,7 +63,7 @@ static void stat_job_deinit(struct stat_job *job) {
 }
 
 static struct error *check_options(const struct stat_options *options, char *const *command) {
-    const struct totals_style *style = &options->style;
+    const struct stat_style *style = &options->style;
     if (command && (str_equal(command[0], "record") || str_equal(command[0], "report")))
         return error_new("'perf stat %s' is a command that assay does not have; use -o with "
                          "--json or -x, or give a program of that name with its path",
@@ -72,7 +72,7 @@ static struct error *check_options(const struct stat_options *options, char *con
         return error_new(style->json ? "choose one of -x and --json" : "-x needs a separator");
     if (options->repeat != 1 && (!command || options->interval_ms))
         return error_new("-r repeats a command, and does not go with -I");
-    if (style->each_run && (options->repeat < 2 || !totals_style_is_table(style)))
+    if (style->each_run && (options->repeat < 2 || !stat_style_is_table(style)))
         return error_new("--table needs -r, and does not go with -x or --json");
     if ((options->interval_count || options->summary) && !options->interval_ms)
         return error_new("--interval-count and --summary need -I");
@@ -94,19 +94,19 @@ static struct error *check_options(const struct stat_options *options, char *con
 }
 
 static struct error *choose_aggregation(struct stat_job *job) {
-    enum aggregation_mode kind = AGGREGATE_ALL;
+    enum aggregation_mode mode = AGGREGATE_ALL;
     for (enum aggregation_mode each = AGGREGATE_CPU; each <= AGGREGATE_NODE; each++) {
-        if (job->options.per_aggregate[each] && kind != AGGREGATE_ALL)
+        if (job->options.per_aggregate[each] && mode != AGGREGATE_ALL)
             return error_new("choose one of -A and the --per- options");
         if (job->options.per_aggregate[each])
-            kind = each;
+            mode = each;
     }
     enum target_kind target = job->target.kind;
-    if (kind == AGGREGATE_THREAD && (target == TARGET_CPUS || target == TARGET_COMMAND))
+    if (mode == AGGREGATE_THREAD && (target == TARGET_CPUS || target == TARGET_COMMAND))
         return error_new("--per-thread needs running threads: -p, -t or -u");
-    if (kind != AGGREGATE_THREAD && kind != AGGREGATE_ALL && target != TARGET_CPUS)
+    if (mode != AGGREGATE_THREAD && mode != AGGREGATE_ALL && target != TARGET_CPUS)
         return error_new("counts for each CPU, core, die, socket or node need -a or -C alone");
-    aggregation_init(&job->aggregation, kind);
+    aggregation_init(&job->aggregation, mode);
     return NULL;
 }
 
@@ -124,8 +124,8 @@ static struct error *choose_events(struct stat_job *job) {
         spec->event.attr.exclude_kernel = options->all_user;
         spec->event.attr.exclude_user = options->all_kernel;
     }
-    totals_configure(&options->events, &job->target, !options->no_inherit,
-                     job->target.kind == TARGET_COMMAND && !options->delay_ms);
+    counting_configure(&options->events, &job->target, !options->no_inherit,
+                       job->target.kind == TARGET_COMMAND && !options->delay_ms);
     return NULL;
 }
 
@@ -175,7 +175,7 @@ static struct error *open_output(struct stat_job *job) {
 
 // What was in the file stays until there is something to replace it.
 static struct error *begin_output(struct stat_job *job) {
-    console_print_notes(job->stat_run.notes);
+    console_print_notes(job->run.notes);
     if (job->began_output || !job->owns_fd)
         return NULL;
     job->began_output = true;
@@ -190,21 +190,21 @@ static struct error *begin_output(struct stat_job *job) {
 
 static struct error *show_interval(void *context, const struct totals *totals, uint64_t at_ns) {
     struct stat_job *job = context;
-    if (!job->intervals && !job->stat_run.opening.names_suffice)
-        stat_events_explain(totals, job->stat_run.notes);
+    if (!job->intervals && !job->run.opening.names_suffice)
+        stat_events_explain(totals, job->run.notes);
     TRY(begin_output(job));
-    totals_print_interval(&job->out, &job->options.style, totals, at_ns,
-                          job->intervals++ % INTERVALS_PER_HEADING == 0);
+    stat_print_interval(&job->out, &job->options.style, totals, at_ns,
+                        job->intervals++ % INTERVALS_PER_HEADING == 0);
     return output_flush(&job->out);
 }
 
 static struct error *show_total(struct stat_job *job, const struct totals *totals) {
     if (job->options.interval_ms && !job->options.summary)
         return NULL;
-    if (!job->stat_run.opening.names_suffice)
-        stat_events_explain(totals, job->stat_run.notes);
+    if (!job->run.opening.names_suffice)
+        stat_events_explain(totals, job->run.notes);
     TRY(begin_output(job));
-    totals_print_total(&job->out, &job->options.style, totals, job->subject);
+    stat_print_totals(&job->out, &job->options.style, totals, job->subject);
     return output_flush(&job->out);
 }
 
@@ -222,11 +222,11 @@ static struct error *run_hook(const char *option, const char *script) {
 }
 
 static struct error *run_once(struct stat_job *job, struct totals *totals) {
-    struct stat_run *stat_run = &job->stat_run;
+    struct stat_run *stat_run = &job->run;
     TRY(run_hook("--pre", job->options.before));
     if (job->options.sync)
         sync();
-    TRY(stat_run_perform(stat_run, totals));
+    TRY(stat_run_once(stat_run, totals));
     if (stat_run->fatal_signal)
         notes_add(stat_run->notes, "%s: %s", stat_run->command[0],
                   strsignal(stat_run->fatal_signal));
@@ -243,13 +243,13 @@ static struct error *run_and_show(struct stat_job *job) {
     struct error *error;
     do
         error = run_once(job, &totals);
-    while (!error && !job->stat_run.interrupted && totals.elapsed.count < job->options.repeat);
+    while (!error && !job->run.interrupted && totals.elapsed.count < job->options.repeat);
     return error_first(error, totals.elapsed.count ? show_total(job, &totals) : NULL);
 }
 
 static struct error *count(struct stat_job *job, char *const *command) {
     struct stat_options *options = &job->options;
-    struct totals_style *style = &options->style;
+    struct stat_style *style = &options->style;
     TRY(check_options(options, command));
     TRY(target_init(&job->target, &real_kernel, &options->target, command != NULL));
     TRY(choose_aggregation(job));
@@ -261,13 +261,13 @@ static struct error *count(struct stat_job *job, char *const *command) {
     style->grouped_digits = toggle_value(options->big_numbers, locale_groups_digits());
     if (style->separator && str_equal(style->separator, "\\t"))
         style->separator = "\t";
-    job->stat_run = (struct stat_run){
+    job->run = (struct stat_run){
         .events = &options->events,
         .target = &job->target,
         .aggregation = &job->aggregation,
         .notes = notes_create(),
         // A program that reads our standard error expects nothing there but counts.
-        .opening.names_suffice = !totals_style_is_table(style) && job->out.fd == STDERR_FILENO,
+        .opening.names_suffice = !stat_style_is_table(style) && job->out.fd == STDERR_FILENO,
         .command = command,
         .delay_ms = options->delay_ms,
         .timeout_ms = options->timeout_ms,
@@ -276,11 +276,11 @@ static struct error *count(struct stat_job *job, char *const *command) {
         .show_interval = show_interval,
         .context = job};
     if (options->control)
-        TRY(control_open(options->control, &job->stat_run.control));
+        TRY(control_open(options->control, &job->run.control));
     do
         TRY(run_and_show(job));
-    while (!options->repeat && !job->stat_run.interrupted);
-    console_print_notes(job->stat_run.notes);
+    while (!options->repeat && !job->run.interrupted);
+    console_print_notes(job->run.notes);
     return NULL;
 }
 
@@ -297,7 +297,7 @@ static int run(int argc, char **argv) {
     }
     if (!error)
         error = count(&job, operand_count ? operands : NULL);
-    return error ? exit_status(error) : job.stat_run.exit_status;
+    return error ? exit_status(error) : job.run.exit_status;
 }
 
 static struct error *parse_delay(void *delay_ms, const char *text) {

@@ -1,11 +1,11 @@
-// Opens events on threads that are running, and starting more threads all the while.
+// Opens events on running threads, which may be starting more threads meanwhile.
 //
 // A thread that is born meanwhile has inherited the events if its parent had them already, and
 // nothing tells who the parent was: opening them on it could count it twice, and not opening them
-// could miss it. But closing an event also takes it from all heirs, and only a thread that ran can
-// have had any. So we close the events of the threads that ran and open them afresh, with the
-// newcomers', until one such round passes without a birth. Later rounds are short, since they
-// leave sleeping threads alone.
+// could miss it. But closing an event also takes it from all that inherited it, and only a thread
+// that ran can have had any. So we close the events of the threads that ran and open them afresh,
+// with the newcomers', until one such round passes without a birth. Later rounds are short, since
+// they leave sleeping threads alone.
 #include <errno.h>
 
 #include "base/clock.h"
@@ -97,8 +97,8 @@ static struct error *attach_listed(struct attachment *attachment, bool with_witn
             continue;
         }
         close_witness(attachment->kernel, witness);
-        // Some of a user's own processes, such as ssh-agent, do not let themselves be watched.
-        if (error->errnum == EACCES && attachment->opener->target->kind == TARGET_USER) {
+        // Some processes of a user or a tree, such as ssh-agent, may not be profiled.
+        if (error->errnum == EACCES && !target_names(attachment->opener->target, *thread)) {
             attachment->denied++;
             attachment->denial = error_first(attachment->denial, error);
         } else if (error->errnum == ESRCH) {
@@ -164,7 +164,7 @@ struct error *open_on_threads(struct opener *opener) {
                              ? "that user has no processes"
                              : "there is nothing to watch: it has already ended");
     if (attachment.denied)
-        notes_add(opener->notes, "%zu of the user's threads are left out: %s", attachment.denied,
+        notes_add(opener->notes, "%zu threads are left out: %s", attachment.denied,
                   attachment.denial->message);
     MAP_EACH (struct attached, attached, &attachment.threads)
         vec_push(&opener->counters->threads, attached->thread);

@@ -5,8 +5,10 @@
 #include <sys/resource.h>
 
 #include "base/cursor.h"
+#include "events/open/fallback.h"
 #include "events/open/opener.h"
 #include "events/open/refusal.h"
+#include "events/pmu.h"
 
 // Each event takes a descriptor for each thread and CPU.
 static uint64_t raise_file_limit(void) {
@@ -44,6 +46,36 @@ static struct error *limit_frequency(const struct opener *opener, struct perf_ev
     return NULL;
 }
 
+static bool opens_on_own_cpu(const struct kernel *kernel, const struct event_spec *spec,
+                             uint64_t config) {
+    struct perf_event_attr attr = {.type = PERF_TYPE_HARDWARE,
+                                   .size = PERF_ATTR_SIZE_VER0,
+                                   .config = config,
+                                   .disabled = true,
+                                   .exclude_kernel = true};
+    int fd = open_placed(kernel, &attr,
+                         (struct placement){.cpu = (int)spec->cpus.items[0], .group_fd = -1});
+    if (fd >= 0)
+        kernel->close(kernel->context, fd);
+    return fd >= 0;
+}
+
+// On a hybrid CPU a generic event names its PMU in the upper half of its config, the extended type,
+// which Arm's driver refuses before Linux 6.6. There the CPU that an event is opened on picks the
+// PMU. Without a CPU, the events of all kinds of core would count on the first PMU.
+static void drop_refused_extended_type(const struct opener *opener, struct event_spec *spec) {
+    const struct kernel *kernel = opener->counters->kernel;
+    struct perf_event_attr *attr = &spec->event.attr;
+    uint64_t extended_type = attr->config & ~(uint64_t)UINT32_MAX;
+    bool generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+    if (!generic || !extended_type || !spec->cpus.count ||
+        opens_on_own_cpu(kernel, spec, extended_type | PERF_COUNT_HW_CPU_CYCLES) ||
+        !opens_on_own_cpu(kernel, spec, PERF_COUNT_HW_CPU_CYCLES))
+        return;
+    attr->config -= extended_type;
+    opener->list->specs.items[spec->event.group_leader]->each_cpu = true;
+}
+
 static struct error *prepare(const struct opener *opener, struct event_spec *spec) {
     struct event *event = &spec->event;
     if (spec->clock && !spec->optional)
@@ -52,6 +84,13 @@ static struct error *prepare(const struct opener *opener, struct event_spec *spe
     event->attr.disabled = event_spec_leads(spec);
     event->cpu_wide = spec->uncore || opener->target->kind == TARGET_CPUS;
     event->ids.count = 0;
+    drop_refused_extended_type(opener, spec);
+    // Where there are counters, a refusal may be of the :p that was typed, which must not be
+    // hidden.
+    bool insists = event->attr.precise_ip && !spec->most_precise &&
+                   machine_has_counters(opener->counters->kernel);
+    if (event->attr.sample_period && event_spec_is_cycles(spec) && !insists)
+        spec->or_cpu_clock = true;
     if (event->attr.precise_ip && !spec->chose_guest)
         event->attr.exclude_guest = true; // precise samples cannot be taken in a guest
     if (spec->uncore && opener->target->kind != TARGET_CPUS)
@@ -69,8 +108,16 @@ static int compare_counters(const void *a, const void *b) {
                                    : compare_u64(left->event, right->event);
 }
 
+// On a hybrid CPU, one typed event stands for an event on each kind of core.
+static bool is_counted_elsewhere(const struct event_list *list, const struct event_spec *spec) {
+    VEC_EACH (other, &list->specs)
+        if ((*other)->position == spec->position && (*other)->event.ids.count)
+            return true;
+    return false;
+}
+
 static void note_limits(const struct opener *opener, const struct event_spec *spec) {
-    if (!spec->event.ids.count && !spec->optional && !spec->or_cpu_clock)
+    if (!spec->event.ids.count && !spec->optional && !is_counted_elsewhere(opener->list, spec))
         notes_add(opener->notes, "none of the chosen CPUs can count %s", spec->event.name);
     if (!spec->user_only || opener->options.names_suffice)
         return;
@@ -100,6 +147,8 @@ struct error *counters_open(struct event_list *list, const struct target *target
         vec_push(&list->specs.items[counter->event]->event.ids, counter->id);
     VEC_EACH (spec, &list->specs)
         note_limits(&opener, *spec);
+    if (!options.names_suffice)
+        target_note_children(target, notes);
     *counters = TAKE(opened);
     return NULL;
 }

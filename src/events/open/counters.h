@@ -1,4 +1,4 @@
-// An event list, opened on a target's CPUs and threads.
+// An event list opened with perf_event_open: one descriptor for each event, CPU and thread.
 #pragma once
 
 #include "events/event_list.h"

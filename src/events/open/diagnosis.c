@@ -7,6 +7,7 @@
 
 #include "events/open/fallback.h"
 #include "events/open/refusal.h"
+#include "events/syntax/parser.h"
 #include "events/tracepoints.h"
 
 enum {

@@ -1,6 +1,8 @@
 #include "events/open/fallback.h"
 
+#include "events/syntax/modifiers.h"
 #include <errno.h>
+#include <time.h>
 
 // In the order in which they are given up: the kernel's features go newest first.
 enum concession {
@@ -22,6 +24,8 @@ enum concession {
     KERNEL_SYMBOLS,
     BRANCH_TRIMMING,
     SWITCHES,
+    UNKNOWN_CLOCK,
+    UNSAFE_CLOCK,
     CLOCK_CHOICE,
     MMAP2,
     INHERITED_GROUP_READ,
@@ -29,10 +33,11 @@ enum concession {
 };
 
 static const struct {
-    const char *note;    // what is lost, if anything that the user would see
-    const char *missing; // if set, this is only tried in order to name the cause
+    const char *note;     // what is lost, if anything that the user would see
+    const char *obstacle; // if set, this is only tried in order to name the cause
 } concessions[CONCESSION_COUNT] = {
-    [HARDWARE] = {.note = "this machine has no hardware counters, so the event is cpu-clock"},
+    [HARDWARE] = {.note = "this machine has no hardware counters to sample cycles with, so the "
+                          "event is cpu-clock"},
     [GUESTS] = {.note = "this CPU cannot count inside virtual machines, so guests are left out"},
     [INHERITED_READ] = {.note = "before Linux 6.12, samples with counter values cannot follow new "
                                 "threads and children, so those are left out"},
@@ -40,13 +45,21 @@ static const struct {
     [BUILD_IDS] = {.note = "before Linux 5.12, mappings have no build ids, so those are read from "
                            "the files"},
     [WEIGHT_STRUCT] = {.note = "before Linux 5.12, samples have one weight and no latencies"},
-    [PAGE_SIZES] = {.missing = "page sizes in samples, which came with Linux 5.11"},
-    [CGROUPS] = {.missing = "cgroups in samples, which came with Linux 5.7"},
+    [PAGE_SIZES] = {.obstacle =
+                        "this kernel lacks page sizes in samples, which came with Linux 5.11"},
+    [CGROUPS] = {.obstacle = "this kernel lacks cgroups in samples, which came with Linux 5.7"},
     [BRANCH_INDEX] = {.note = "before Linux 5.7, branch stacks have no hardware index"},
     [BPF_EVENTS] = {.note = "before Linux 5.1, BPF programs cannot be named"},
     [KERNEL_SYMBOLS] = {.note = "before Linux 5.1, BPF programs cannot be named"},
-    [SWITCHES] = {.missing = "records of context switches, which came with Linux 4.3"},
-    [CLOCK_CHOICE] = {.missing = "a choice of clock, which came with Linux 4.1"},
+    [SWITCHES] = {.obstacle =
+                      "this kernel lacks context-switch records, which came with Linux 4.3"},
+    [UNKNOWN_CLOCK] = {.obstacle =
+                           "the kernel cannot stamp samples with that clock; use -k monotonic, "
+                           "monotonic_raw, realtime, boottime or tai"},
+    [UNSAFE_CLOCK] = {.obstacle = "this event's samples may be taken in an NMI, where the kernel "
+                                  "cannot safely read that clock; use -k monotonic or "
+                                  "monotonic_raw, or -e cpu-clock"},
+    [CLOCK_CHOICE] = {.obstacle = "this kernel lacks a choice of clock, which came with Linux 4.1"},
     [MMAP2] = {.note = "before Linux 3.16, mappings have no inode or protection"},
     [INHERITED_GROUP_READ] = {.note = "this kernel cannot read an inherited group at once, so its "
                                       "events are read one by one"}};
@@ -67,6 +80,10 @@ static bool may_help(enum concession concession, int errnum) {
     default:
         return errnum == EINVAL || errnum == E2BIG;
     }
+}
+
+static bool is_unsafe_in_nmi(clockid_t clock) {
+    return clock == CLOCK_REALTIME || clock == CLOCK_BOOTTIME || clock == CLOCK_TAI;
 }
 
 static void concede_feature(enum concession concession, struct perf_event_attr *attr) {
@@ -108,6 +125,12 @@ static void concede_feature(enum concession concession, struct perf_event_attr *
     case SWITCHES:
         attr->context_switch = false;
         break;
+    case UNKNOWN_CLOCK:
+    case UNSAFE_CLOCK:
+        if (attr->use_clockid && attr->clockid != CLOCK_MONOTONIC_RAW &&
+            is_unsafe_in_nmi(attr->clockid) == (concession == UNSAFE_CLOCK))
+            attr->clockid = CLOCK_MONOTONIC;
+        break;
     case CLOCK_CHOICE:
         attr->use_clockid = false;
         attr->clockid = 0;
@@ -122,7 +145,7 @@ static void concede_feature(enum concession concession, struct perf_event_attr *
     }
 }
 
-// What the user asked for by name is never given up.
+// What the user asked for by name is never given up, except that cycles may become cpu-clock.
 static void concede(enum concession concession, const struct event_spec *spec,
                     struct perf_event_attr *attr) {
     switch (concession) {
@@ -201,15 +224,24 @@ static uint32_t only_needed(const struct kernel *kernel, const struct event_spec
     return conceded;
 }
 
+// A name from the term name= stays.
+static void rename_to_cpu_clock(struct event_spec *spec) {
+    if (!strstr(spec->event.name, "cycles"))
+        return;
+    free(spec->event.name);
+    spec->event.name = spec->pmu ? str_format("%s/cpu-clock/", spec->pmu) : str_copy("cpu-clock");
+    const struct perf_event_attr *attr = &spec->event.attr;
+    if (spec->chose_privilege && attr->exclude_user != attr->exclude_kernel)
+        event_spec_name_modifiers(spec, attr->exclude_user ? "k" : "u");
+}
+
 static void adopt(struct event_spec *spec, uint32_t conceded, struct notes *notes) {
     spec->event.attr = attr_with(spec, conceded);
     for (enum concession concession = 0; concession < CONCESSION_COUNT; concession++)
         if (conceded >> concession & 1 && concessions[concession].note)
             notes_add(notes, "%s", concessions[concession].note);
     if (conceded >> HARDWARE & 1) {
-        free(spec->event.name);
-        spec->event.name =
-            spec->pmu ? str_format("%s/cpu-clock/", spec->pmu) : str_copy("cpu-clock");
+        rename_to_cpu_clock(spec);
         spec->core = false;
     }
     const struct perf_event_attr *attr = &spec->event.attr;
@@ -237,9 +269,9 @@ struct first_opening open_with_fallbacks(const struct kernel *kernel, struct eve
     if (opening.fd < 0)
         return opening;
     for (enum concession concession = 0; concession < CONCESSION_COUNT; concession++) {
-        if (conceded >> concession & 1 && concessions[concession].missing) {
+        if (conceded >> concession & 1 && concessions[concession].obstacle) {
             kernel->close(kernel->context, opening.fd);
-            return (struct first_opening){-EINVAL, opening.attr, concessions[concession].missing};
+            return (struct first_opening){-EINVAL, opening.attr, concessions[concession].obstacle};
         }
     }
     adopt(spec, conceded, notes);

@@ -1,4 +1,5 @@
-// The first opening of an event, which finds out what this kernel allows this user.
+// Opens an event for the first time, and drops from its attr what this kernel, CPU or user cannot
+// have: kernel mode, precision, features of newer kernels.
 #pragma once
 
 #include "base/notes.h"
@@ -18,7 +19,7 @@ int open_placed(const struct kernel *kernel, const struct perf_event_attr *attr,
 struct first_opening {
     int fd;                      // or a negative errno
     struct perf_event_attr attr; // that got this answer
-    const char *missing;         // a feature that the kernel lacks and we cannot do without
+    const char *obstacle;        // the cause, where it is a feature that cannot be dropped
 };
 
 // Gives up as little as it must. On success that is taken out of the event, and noted.

@@ -57,8 +57,8 @@ static struct error *open_first(struct opener *opener, struct event_spec *spec, 
     if (!event_spec_leads(spec))
         spec->event.attr.inherit = leader_of(opener, spec)->event.attr.inherit;
     struct first_opening opening = open_with_fallbacks(kernel, spec, place, opener->notes);
-    if (opening.missing)
-        return error_new("cannot open %s: this kernel lacks %s", spec->event.name, opening.missing);
+    if (opening.obstacle)
+        return error_new("cannot open %s: %s", spec->event.name, opening.obstacle);
     if ((opening.fd == -EINVAL || opening.fd == -ENOSPC) && place.group_fd >= 0 &&
         opens_alone(opener, &opening, place)) {
         if (!spec->weak_group && !leader_of(opener, spec)->weak_group)
@@ -126,8 +126,8 @@ static bool belongs_at(const struct opener *opener, const struct event_spec *lea
     const struct target *target = opener->target;
     if (leader->event.cpu_wide != (site.thread.tid < 0))
         return false;
-    bool each_cpu = leader->event.cpu_wide || leader->yardstick || opener->options.per_cpu ||
-                    target->chose_cpus;
+    bool each_cpu =
+        leader->event.cpu_wide || leader->each_cpu || opener->options.per_cpu || target->chose_cpus;
     if (site.cpu < 0 || !each_cpu)
         return site.cpu < 0 && !each_cpu;
     uint32_t cpu = (uint32_t)site.cpu;

@@ -1,4 +1,5 @@
-// When the kernel says no: the real cause, and the command that mends it.
+// Turns an errno of perf_event_open into an error that names the real cause, and the command that
+// removes it.
 #pragma once
 
 #include "events/open/counters.h"

@@ -40,3 +40,12 @@ struct error *modifiers_apply(struct event_spec *spec, const char *text) {
     spec->weak_group = has(text, 'W');
     return NULL;
 }
+
+void event_spec_name_modifiers(struct event_spec *spec, const char *modifiers) {
+    if (!*modifiers)
+        return;
+    AUTO_FREE char *name = spec->event.name;
+    const char *slash = strrchr(name, '/'), *colon = strrchr(name, ':');
+    bool joins = (slash && modifiers_valid(slash + 1)) || (colon && modifiers_valid(colon + 1));
+    spec->event.name = str_format("%s%s%s", name, joins ? "" : ":", modifiers);
+}

@@ -1,6 +1,8 @@
 // list  = item {"," item}
 // item  = event | [name] "{" event {"," event} "}" [":" modifiers]
 // event = head [":" modifiers] | head "/" terms "/" [":"] [modifiers]
+#include "events/syntax/parser.h"
+
 #include "base/text.h"
 #include "events/generic.h"
 #include "events/syntax/modifiers.h"
@@ -195,4 +197,17 @@ struct error *event_list_parse(struct event_list *list, const struct kernel *ker
     if (error)
         event_list_truncate(list, list->last_parsed);
     return error;
+}
+
+// Whether there are counters shows only on opening, which adds the note.
+struct error *event_list_add_default(struct event_list *list, const struct kernel *kernel,
+                                     struct notes *notes) {
+    (void)notes;
+    TRY(event_list_parse(list, kernel, "cycles"));
+    for (size_t i = list->last_parsed; i < list->specs.count; i++) {
+        struct event_spec *spec = list->specs.items[i];
+        spec->or_cpu_clock = spec->most_precise = true;
+        spec->event.attr.precise_ip = 3;
+    }
+    return NULL;
 }

@@ -28,7 +28,7 @@ static const struct {
 
 struct printer {
     struct output *out;
-    const struct totals_style *style;
+    const struct stat_style *style;
     const struct totals *totals;
     uint64_t at_ns;
     int unit_width, name_width, cgroup_width;
@@ -101,7 +101,7 @@ static void print_table_metric(struct output *out, struct derived_metric metric)
 }
 
 static void print_table_line(const struct printer *printer, const struct line *line) {
-    enum aggregation_mode kind = printer->totals->aggregation->kind;
+    enum aggregation_mode mode = printer->totals->aggregation->mode;
     AUTO_OUTPUT struct output text = {0};
     struct printer into_text = *printer;
     into_text.out = &text;
@@ -109,8 +109,8 @@ static void print_table_line(const struct printer *printer, const struct line *l
         print_time(&text, printer->at_ns);
         output_char(&text, ' ');
     }
-    output_text_padded(&text, line->aggregate, aggregate_columns[kind].width);
-    if (aggregation_gathers_cpus(kind))
+    output_text_padded(&text, line->aggregate, aggregate_columns[mode].width);
+    if (aggregation_groups_cpus(mode))
         output_printf(&text, "%4u ", line->count->counters);
     print_table_value(&into_text, line);
     output_char(&text, ' ');
@@ -163,7 +163,7 @@ static void print_field(const struct printer *printer, const char *text) {
 static void print_separated_line(const struct printer *printer, const struct line *line) {
     struct output *out = printer->out;
     const char *separator = printer->style->separator;
-    enum aggregation_mode kind = printer->totals->aggregation->kind;
+    enum aggregation_mode mode = printer->totals->aggregation->mode;
     if (printer->style->intervals) {
         if (printer->at_ns == WHOLE_RUN)
             output_printf(out, "%*s", TIME_WIDTH, "summary");
@@ -171,9 +171,9 @@ static void print_separated_line(const struct printer *printer, const struct lin
             print_time(out, printer->at_ns);
         output_str(out, separator);
     }
-    if (kind != AGGREGATE_ALL)
+    if (mode != AGGREGATE_ALL)
         print_field(printer, line->aggregate);
-    if (aggregation_gathers_cpus(kind))
+    if (aggregation_groups_cpus(mode))
         output_printf(out, "%u%s", line->count->counters, separator);
     if (line->absence)
         output_printf(out, "%s%s", line->absence, separator);
@@ -194,14 +194,14 @@ static void print_separated_line(const struct printer *printer, const struct lin
 
 static void print_json_line(const struct printer *printer, const struct line *line) {
     struct json json = {.out = printer->out};
-    enum aggregation_mode kind = printer->totals->aggregation->kind;
+    enum aggregation_mode mode = printer->totals->aggregation->mode;
     json_object(&json, NULL);
     if (printer->at_ns != WHOLE_RUN)
         json_double(&json, "interval", (double)printer->at_ns / NS_PER_SECOND, 9);
-    if (kind != AGGREGATE_ALL)
-        json_string(&json, aggregate_columns[kind].key,
-                    line->aggregate + (kind == AGGREGATE_CPU ? strspn(line->aggregate, "CPU") : 0));
-    if (aggregation_gathers_cpus(kind))
+    if (mode != AGGREGATE_ALL)
+        json_string(&json, aggregate_columns[mode].key,
+                    line->aggregate + (mode == AGGREGATE_CPU ? strspn(line->aggregate, "CPU") : 0));
+    if (aggregation_groups_cpus(mode))
         json_u64(&json, "aggregate-number", line->count->counters);
     AUTO_FREE char *value = str_format("%f", line->decimals ? line->value : round(line->value));
     json_string(&json, "counter-value", line->absence ? line->absence : value);
@@ -223,12 +223,12 @@ static void print_json_line(const struct printer *printer, const struct line *li
 
 static int compare_lines(const void *a, const void *b, void *aggregation_mode) {
     const struct line *left = a, *right = b;
-    enum aggregation_mode kind = *(enum aggregation_mode *)aggregation_mode;
+    enum aggregation_mode mode = *(enum aggregation_mode *)aggregation_mode;
     int by_event = compare_u64(left->count->key.event, right->count->key.event);
     int by_aggregate = strverscmp(left->aggregate, right->aggregate);
-    if (aggregation_gathers_cpus(kind) && by_aggregate)
+    if (aggregation_groups_cpus(mode) && by_aggregate)
         return by_aggregate;
-    if (!by_event && kind == AGGREGATE_THREAD && left->value != right->value)
+    if (!by_event && mode == AGGREGATE_THREAD && left->value != right->value)
         return left->value < right->value ? 1 : -1;
     return by_event ? by_event : by_aggregate;
 }
@@ -237,7 +237,7 @@ static void widen(int *width, const char *text) {
     *width = (int)max_u64((uint64_t)*width, text ? text_width(text) : 0);
 }
 
-static void print_lines(struct output *out, const struct totals_style *style,
+static void print_lines(struct output *out, const struct stat_style *style,
                         const struct totals *totals, uint64_t at_ns) {
     struct printer printer = {out, style, totals, at_ns, (int)strlen("msec"), LEAST_NAME_WIDTH, 0};
     AUTO_VEC VEC(struct line) lines = {0};
@@ -247,9 +247,9 @@ static void print_lines(struct output *out, const struct totals_style *style,
         widen(&printer.name_width, count->spec->event.name);
         widen(&printer.cgroup_width, count->cgroup);
     }
-    enum aggregation_mode kind = totals->aggregation->kind;
+    enum aggregation_mode mode = totals->aggregation->mode;
     if (lines.count)
-        qsort_r(lines.items, lines.count, sizeof *lines.items, compare_lines, &kind);
+        qsort_r(lines.items, lines.count, sizeof *lines.items, compare_lines, &mode);
     VEC_EACH (line, &lines) {
         if (style->json)
             print_json_line(&printer, line);
@@ -281,7 +281,7 @@ static void print_each_run(struct output *out, const struct totals *totals, int 
     output_str(out, "\n          # Final result:\n");
 }
 
-static void print_times(struct output *out, const struct totals_style *style,
+static void print_times(struct output *out, const struct stat_style *style,
                         const struct totals *totals) {
     double mean = seconds(totals->elapsed.mean), error = seconds(average_error(&totals->elapsed));
     if (style->spread) {
@@ -300,9 +300,9 @@ static void print_times(struct output *out, const struct totals_style *style,
                       seconds((double)totals->last.system_ns));
 }
 
-void totals_print_total(struct output *out, const struct totals_style *style,
-                        const struct totals *totals, const char *subject) {
-    if (!totals_style_is_table(style)) {
+void stat_print_totals(struct output *out, const struct stat_style *style,
+                       const struct totals *totals, const char *subject) {
+    if (!stat_style_is_table(style)) {
         print_lines(out, style, totals, WHOLE_RUN);
         return;
     }
@@ -318,12 +318,12 @@ void totals_print_total(struct output *out, const struct totals_style *style,
     output_char(out, '\n');
 }
 
-void totals_print_interval(struct output *out, const struct totals_style *style,
-                           const struct totals *totals, uint64_t at_ns, bool with_heading) {
-    enum aggregation_mode kind = totals->aggregation->kind;
-    if (with_heading && totals_style_is_table(style))
+void stat_print_interval(struct output *out, const struct stat_style *style,
+                         const struct totals *totals, uint64_t at_ns, bool with_heading) {
+    enum aggregation_mode mode = totals->aggregation->mode;
+    if (with_heading && stat_style_is_table(style))
         output_printf(out, "#%*s %*s%s%*s unit events\n", TIME_WIDTH - 1, "time",
-                      aggregate_columns[kind].width, aggregate_columns[kind].key,
-                      aggregation_gathers_cpus(kind) ? "cpus " : "", VALUE_WIDTH, "counts");
+                      aggregate_columns[mode].width, aggregate_columns[mode].key,
+                      aggregation_groups_cpus(mode) ? "cpus " : "", VALUE_WIDTH, "counts");
     print_lines(out, style, totals, at_ns);
 }

@@ -3,7 +3,7 @@
 
 #include "count/totals.h"
 
-struct totals_style {
+struct stat_style {
     const char *separator; // of -x, or NULL
     bool json;
     bool grouped_digits;
@@ -12,12 +12,12 @@ struct totals_style {
     bool intervals; // lines begin with a time
 };
 
-static inline bool totals_style_is_table(const struct totals_style *style) {
+static inline bool stat_style_is_table(const struct stat_style *style) {
     return !style->separator && !style->json;
 }
 
 // `subject` completes "Performance counter stats for".
-void totals_print_total(struct output *out, const struct totals_style *style,
-                        const struct totals *totals, const char *subject);
-void totals_print_interval(struct output *out, const struct totals_style *style,
-                           const struct totals *totals, uint64_t at_ns, bool with_heading);
+void stat_print_totals(struct output *out, const struct stat_style *style,
+                       const struct totals *totals, const char *subject);
+void stat_print_interval(struct output *out, const struct stat_style *style,
+                         const struct totals *totals, uint64_t at_ns, bool with_heading);
