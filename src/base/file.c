@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
 void close_fd_at(const int *fd) {
     if (*fd >= 0)
         close(*fd);
@@ -96,42 +98,90 @@ struct error *make_parent_directories(const char *path, mode_t mode) {
     return NULL;
 }
 
-static int create_beside(const char *path, mode_t mode, char **temporary_path) {
+static char *folder_of(const char *path) {
+    return str_format("%.*s.", (int)(path_base(path) - path), path);
+}
+
+// Links the unnamed file to a free name in the folder of `path`, or with -1 creates a file there.
+// Returns the descriptor, or -1.
+static int take_temporary_name(const char *path, int unnamed_fd, mode_t mode, char **name) {
+    AUTO_FREE char *folder = folder_of(path);
+    AUTO_FREE char *unnamed = str_format("/proc/self/fd/%d", unnamed_fd);
     for (unsigned attempt = 0;; attempt++) {
-        AUTO_FREE char *candidate = str_format("%s.%d-%u.part", path, getpid(), attempt);
-        int fd = open(candidate, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        AUTO_FREE char *candidate = str_format("%sassay-%d-%u.part", folder, getpid(), attempt);
+        int fd = unnamed_fd;
+        if (fd < 0)
+            fd = open(candidate, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        else if (linkat(AT_FDCWD, unnamed, AT_FDCWD, candidate, AT_SYMLINK_FOLLOW) < 0)
+            fd = -1;
         if (fd >= 0)
-            *temporary_path = TAKE(candidate);
+            *name = TAKE(candidate);
         if (fd >= 0 || errno != EEXIST)
             return fd;
     }
 }
 
+struct staged_file staged_file_of_fd(int fd, const char *name) {
+    char *path = str_copy(name);
+    return (struct staged_file){.out = output_to_fd(fd, path), .path = path};
+}
+
+struct error *staged_file_create(struct staged_file *file, const char *path, mode_t mode) {
+    *file = (struct staged_file){0};
+    AUTO_FREE char *folder = folder_of(path);
+    char *temporary_path = NULL;
+    // Only through /proc can an ordinary user name such a file later.
+    int fd = access("/proc/self/fd", F_OK) == 0 ? open(folder, O_RDWR | O_TMPFILE | O_CLOEXEC, mode)
+                                                : -1;
+    if (fd < 0)
+        fd = take_temporary_name(path, -1, mode, &temporary_path);
+    if (fd < 0)
+        return error_system(errno, "cannot create %s", path);
+    *file = staged_file_of_fd(fd, path);
+    file->temporary_path = temporary_path;
+    file->is_unnamed = !temporary_path;
+    return NULL;
+}
+
 struct error *staged_file_open(struct staged_file *file, const char *path, mode_t mode) {
     *file = (struct staged_file){0};
     struct stat existing;
-    bool in_place = stat(path, &existing) == 0 && !S_ISREG(existing.st_mode);
-    // Replace what a link points at, not the link: /dev/stdout can be one to a regular file.
-    AUTO_FREE char *target = in_place ? NULL : realpath(path, NULL);
-    if (target)
-        path = target;
-    int fd = in_place ? open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY)
-                      : create_beside(path, mode, &file->temporary_path);
+    if (stat(path, &existing) < 0 || S_ISREG(existing.st_mode)) {
+        // Replace what a link points at, not the link: /dev/stdout can be one to a regular file.
+        AUTO_FREE char *target = realpath(path, NULL);
+        return staged_file_create(file, target ? target : path, mode);
+    }
+    int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)
         return error_system(errno, "cannot create %s", path);
-    file->path = str_copy(path);
-    file->out = output_to_fd(fd, file->path);
+    *file = staged_file_of_fd(fd, path);
+    return NULL;
+}
+
+static struct error *link_if_unnamed(struct staged_file *file) {
+    if (file->is_unnamed &&
+        take_temporary_name(file->path, file->out.fd, 0, &file->temporary_path) < 0)
+        return error_system(errno, "cannot write to %s", file->path);
+    file->is_unnamed = false;
+    return NULL;
+}
+
+struct error *staged_file_publish(struct staged_file *file) {
+    TRY(link_if_unnamed(file));
+    if (file->temporary_path && rename(file->temporary_path, file->path) < 0)
+        return error_system(errno, "cannot write to %s", file->path);
+    free(TAKE(file->temporary_path));
     return NULL;
 }
 
 struct error *staged_file_commit(struct staged_file *file) {
     TRY(output_flush(&file->out));
-    int closed = close(file->out.fd);
+    TRY(link_if_unnamed(file));
+    // Some file systems report a failed write only now.
+    bool failed = close(file->out.fd) < 0 && errno != EINTR;
     file->out.fd = -1;
-    if (closed < 0 || (file->temporary_path && rename(file->temporary_path, file->path) < 0))
-        return error_system(errno, "cannot write to %s", file->path);
-    free(TAKE(file->temporary_path));
-    return NULL;
+    return failed ? error_system(errno, "cannot write to %s", file->path)
+                  : staged_file_publish(file);
 }
 
 void staged_file_deinit(struct staged_file *file) {

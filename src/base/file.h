@@ -29,16 +29,26 @@ bool file_is_same(const char *a, const char *b);
 MUST_USE struct error *make_directories(const char *path, mode_t mode);
 MUST_USE struct error *make_parent_directories(const char *path, mode_t mode);
 
-// Written under a temporary name and renamed by staged_file_commit. An existing path that is no
-// regular file, such as /dev/stdout, is written in place.
+// A file that appears whole or not at all. It is written without a name, so that even a crash
+// leaves nothing behind, or under a temporary one where the file system cannot do that.
 struct staged_file {
     struct output out;
     char *path, *temporary_path;
+    bool is_unnamed;
 };
 
 #define AUTO_STAGED_FILE CLEANUP(staged_file_deinit)
 
+// Follows a symbolic link. An existing path that is no regular file, such as /dev/stdout, is
+// written in place.
 MUST_USE struct error *staged_file_open(struct staged_file *file, const char *path, mode_t mode);
+// Always a new file, which will replace whatever has that path, even a symbolic link.
+MUST_USE struct error *staged_file_create(struct staged_file *file, const char *path, mode_t mode);
+// Takes over a descriptor that is to be written in place. `name` is for errors.
+struct staged_file staged_file_of_fd(int fd, const char *name);
+// Gives the file its name but leaves it open, for one that is of use while it grows.
+MUST_USE struct error *staged_file_publish(struct staged_file *file);
+// Flushes, publishes and closes it.
 MUST_USE struct error *staged_file_commit(struct staged_file *file);
-// Removes the file unless it was committed. Accepts all zeroes.
+// Removes the file unless it was published. Accepts all zeroes.
 void staged_file_deinit(struct staged_file *file);

@@ -7,9 +7,10 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "binary/expand.h"
+#include "binary/shrink_guard.h"
 
 enum {
-    LARGEST_COPY = 256 << 20,
+    LARGEST_COPY = 8 << 20,
     COMPRESSED_BY_ZSTD = 2 // ELFCOMPRESS_ZSTD, which older headers lack
 };
 
@@ -109,6 +110,7 @@ static struct error *adopt(struct bytes file, bool mapped, const char *path, str
     made->path = arena_string(&made->arena, path, strlen(path));
     made->file = file;
     made->mapped = mapped;
+    made->guard = mapped ? shrink_guard_add(file.data, file.size) : NULL;
     if (!read_headers(made))
         return error_new("%s is not an ELF file", path);
     *image = TAKE(made);
@@ -155,6 +157,7 @@ void image_destroy(struct image *image) {
         return;
     VEC_EACH (section, &image->sections)
         free((void *)section->plain.data);
+    shrink_guard_remove(image->guard);
     if (image->mapped)
         munmap((void *)image->file.data, image->file.size);
     else
@@ -167,10 +170,17 @@ void image_destroy(struct image *image) {
 
 bool image_overwritten(const struct image *image) {
     struct stat now;
+    if (shrink_guard_tripped(image->guard))
+        return true;
     return image->mapped && stat(image->path, &now) == 0 && now.st_ino == image->inode &&
            ((size_t)now.st_size != image->file.size ||
             now.st_mtim.tv_sec != image->modified.tv_sec ||
             now.st_mtim.tv_nsec != image->modified.tv_nsec);
+}
+
+void image_release_pages(const struct image *image) {
+    if (image && image->mapped)
+        madvise((void *)image->file.data, image->file.size, MADV_DONTNEED);
 }
 
 bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address) {

@@ -44,11 +44,12 @@ struct image {
     VEC(struct image_section) sections; // by index
     struct arena arena;
     bool mapped;
+    struct shrink_guard *guard;
 };
 
 MUST_USE struct error *image_open(const char *path, struct image **image);
-// Reads the file into memory, so that writing over it later does no harm. A huge one is only
-// mapped.
+// Reads a small file into memory, so that writing over it later does no harm. One of more than
+// 8 MB is only mapped.
 MUST_USE struct error *image_open_copy(const char *path, struct image **image);
 // Takes over `data`, which came from malloc, even if it fails.
 MUST_USE struct error *image_from_memory(void *data, size_t size, const char *path,
@@ -56,8 +57,10 @@ MUST_USE struct error *image_from_memory(void *data, size_t size, const char *pa
 void image_destroy(struct image *image);
 DEFINE_AUTO(image);
 
-// True if a mapped file has been written over in place, so that its bytes must not be touched.
+// True if a mapped file has been written over in place, so that its bytes mean nothing.
 bool image_overwritten(const struct image *image);
+// After reading all of a mapped file: its pages no longer count as resident. Accepts NULL.
+void image_release_pages(const struct image *image);
 
 // Between file offsets and the addresses that the file's own tables use. False outside PT_LOAD.
 bool image_address_of(const struct image *image, uint64_t offset, uint64_t *address);

@@ -226,7 +226,8 @@ static bool apply_ksymbol(struct machine *machine, const struct record *record) 
     if (!record_ksymbol(record, &symbol))
         return false;
     const struct mapping *known = space_find(machine->kernel, symbol.address);
-    if (symbol.removed || (known && known->module->identity.kind != MODULE_KERNEL_SYMBOL))
+    // Since Linux 6.4 a module's recorded size is overstated, and may cover BPF programs.
+    if (symbol.removed || (known && known->module->identity.kind == MODULE_KERNEL))
         return true;
     struct mapping mapping = catalog_kernel_symbol(&machine->catalog, &symbol);
     space_map(&machine->kernel, &mapping, ++machine->last_version);

@@ -122,6 +122,12 @@ static enum read_result next_block(void *context, uint8_t **bytes, size_t *size)
         return result;
     if (!capture->options->sampling.no_build_ids)
         add_missing_build_ids(block.bytes, block.side_band_size, first_event(capture));
+    if (capture->source->methods->filter)
+        capture->source->methods->filter(capture->source, &block);
+    if (!block.size) {
+        free(block.bytes);
+        return READ_IDLE;
+    }
     *bytes = block.bytes;
     *size = block.size;
     return READ_RECORD;

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
 
 #define NS_PER_HUNDREDTH (10 * NS_PER_MS)
@@ -19,53 +18,34 @@ static bool is_written_in_place(const char *path, const struct stat *status) {
                                          (str_starts(path, "/dev/") || str_starts(path, "/proc/")));
 }
 
-static int open_path(struct output_file *file) {
-    const char *path = file->path;
-    struct stat status;
-    file->in_place =
-        str_equal(path, "-") || (stat(path, &status) == 0 && is_written_in_place(path, &status));
-    if (str_equal(path, "-"))
-        return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    if (file->in_place)
-        return open(path, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC);
-    AUTO_FREE char *pattern = str_format("%.*s.assay-XXXXXX", (int)(path_base(path) - path), path);
-    int fd = mkostemp(pattern, O_CLOEXEC);
-    if (fd >= 0)
-        file->temporary_path = TAKE(pattern);
-    return fd;
-}
-
 struct error *output_file_open(struct output_file *file, const char *path) {
-    file->path = path;
+    staged_file_deinit(&file->staged);
     if (!*path)
         return error_new("-o needs the name of a file");
-    file->fd = open_path(file);
-    file->is_open = file->fd >= 0;
-    if (!file->is_open)
+    struct stat status;
+    bool is_stdout = str_equal(path, "-");
+    file->in_place = is_stdout || (stat(path, &status) == 0 && is_written_in_place(path, &status));
+    if (!file->in_place)
+        return staged_file_create(&file->staged, path, 0600);
+    int fd = is_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
+                       : open(path, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0)
         return error_system(errno, "cannot write to %s", path);
-    if (isatty(file->fd))
+    file->staged = staged_file_of_fd(fd, is_stdout ? "standard output" : path);
+    if (isatty(fd))
         return error_new("a recording is not text; send it to a file or a pipe, not a terminal");
     return NULL;
 }
 
 struct error *output_file_claim(struct output_file *file) {
-    const char *path = file->path;
+    const char *path = file->staged.path;
     if (file->in_place)
         return NULL;
     AUTO_FREE char *old = str_format("%s.old", path);
     struct stat status;
     if (stat(path, &status) == 0 && status.st_size && rename(path, old) < 0 && errno != ENOENT)
         return error_system(errno, "cannot keep the existing %s as %s", path, old);
-    if (rename(file->temporary_path, path) < 0)
-        return error_system(errno, "cannot write to %s", path);
-    free(TAKE(file->temporary_path));
-    return NULL;
-}
-
-struct error *output_file_close(struct output_file *file) {
-    bool failed = file->is_open && close(file->fd) < 0 && errno != EINTR;
-    file->is_open = false;
-    return failed ? error_system(errno, "cannot write to %s", file->path) : NULL;
+    return staged_file_publish(&file->staged);
 }
 
 static char *stamped_path(const char *path) {
@@ -79,22 +59,15 @@ static char *stamped_path(const char *path) {
 
 struct error *output_file_stamp(const struct output_file *file, char **stamped) {
     for (;;) {
-        AUTO_FREE char *path = stamped_path(file->path);
-        // Two pieces can end within a hundredth of a second.
+        AUTO_FREE char *path = stamped_path(file->staged.path);
+        // Two files can end within a hundredth of a second.
         if (access(path, F_OK) == 0) {
             usleep(1000);
             continue;
         }
-        if (rename(file->path, path) < 0)
-            return error_system(errno, "cannot rename %s to %s", file->path, path);
+        if (rename(file->staged.path, path) < 0)
+            return error_system(errno, "cannot rename %s to %s", file->staged.path, path);
         *stamped = TAKE(path);
         return NULL;
     }
-}
-
-void output_file_deinit(struct output_file *file) {
-    error_discard(output_file_close(file));
-    if (file->temporary_path)
-        unlink(file->temporary_path);
-    free(TAKE(file->temporary_path));
 }

@@ -49,7 +49,7 @@ void recorder_destroy(struct recorder *recorder) {
         return;
     controller_destroy(recorder->controller);
     writer_destroy(recorder->writer);
-    output_file_deinit(&recorder->file);
+    staged_file_deinit(&recorder->file.staged);
     counter_rebase_destroy(recorder->counter_rebase);
     ledger_destroy(recorder->ledger);
     rewrite_destroy(recorder->rewrite);
@@ -74,7 +74,7 @@ static struct error *open_file(struct recorder *recorder) {
                          options->path);
     bool is_stdout = str_equal(options->path, "-");
     struct writer_options how = {.pipe = is_stdout, .compression = options->compression};
-    TRY(writer_open_fd(file->fd, is_stdout ? "standard output" : options->path, how,
+    TRY(writer_open_fd(file->staged.out.fd, file->staged.path, how,
                        rewrite_header(recorder->rewrite), &recorder->writer));
     return writer_flush(recorder->writer);
 }
@@ -183,7 +183,7 @@ static struct error *close_file(struct recorder *recorder) {
     outcome->bytes += writer_size(writer);
     outcome->plain_bytes += writer_plain_size(writer);
     outcome->last_file = recorder->file.in_place ? NULL : options->path;
-    TRY(error_first(error, output_file_close(&recorder->file)));
+    TRY(error_first(error, staged_file_commit(&recorder->file.staged)));
     if (!options->no_cache)
         cache_save_modules(recorder->workspace->modules, modules.items, modules.count,
                            recorder->notes);

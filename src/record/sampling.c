@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "events/open/refusal.h"
+#include "events/syntax/parser.h"
 #include "perfdata/attr.h"
 #include "unwind/unwind.h"
 
@@ -75,7 +76,8 @@ static struct error *set_call_graph(struct perf_event_attr *attr, struct call_gr
         TRY(registers_parse("", &registers));
     attr->sample_regs_user = registers;
     attr->sample_stack_user = (uint32_t)round_up(min_u64(size, LARGEST_STACK_COPY), 8);
-    attr->exclude_callchain_user = 1;
+    // The kernel's frame-pointer chain carries on where a copy ends. perf would show both.
+    attr->exclude_callchain_user = !is_auto;
     return NULL;
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "binary/files.h"
 #include "binary/identify.h"
 
 #define LINK_TO_ROOT "../../"
@@ -143,7 +144,15 @@ void cache_save_modules(struct modules *modules, struct module *const *hit, size
         struct error *error =
             module_each_source(hit[i], SOURCES_BINARY,
                                module_is_jit(hit[i]) ? save_by_path : save_source, (void *)cache);
-        if (error) { // the rest would fail in the same way
+        const struct image *image =
+            hit[i]->identity.kind == MODULE_FILE ? module_image(hit[i]) : NULL;
+        image_release_pages(image);
+        // EFAULT is what writing from a mapping gives, once the file behind it has shrunk.
+        if (error ? error->errnum == EFAULT : image && image_overwritten(image)) {
+            notes_add(notes, "%s was overwritten in place, so its functions will have no names",
+                      hit[i]->identity.path);
+            error_free(error);
+        } else if (error) { // the rest would fail in the same way
             notes_add(notes, "binaries were not saved: %s; PERF_BUILDID_DIR names another cache",
                       error->message);
             error_free(error);

@@ -54,6 +54,8 @@ struct source_methods {
     // meanwhile are still read. It may be called again.
     void (*finish)(struct sample_source *source);
     void (*destroy)(struct sample_source *source);
+    // May be NULL. On the reader's thread, it may change or replace each block, or empty it.
+    void (*filter)(struct sample_source *source, struct block *block);
 };
 
 // Stops it first. Accepts NULL.

@@ -175,7 +175,11 @@ static void destroy(struct sample_source *source) {
 }
 
 struct error *perf_source_open(const struct source_setup *setup, struct sample_source **result) {
-    static const struct source_methods methods = {start, enable_events, stop, finish, destroy};
+    static const struct source_methods methods = {.start = start,
+                                                  .enable = enable_events,
+                                                  .stop = stop,
+                                                  .finish = finish,
+                                                  .destroy = destroy};
     struct perf_source *perf = NEW(struct perf_source);
     AUTO(sample_source) *source = &perf->base;
     source->methods = &methods;

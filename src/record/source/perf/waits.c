@@ -1,8 +1,11 @@
 #include "record/source/perf/waits.h"
 
 #include <elf.h>
+#include <fcntl.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "record/sampling.h"
 
@@ -57,6 +60,14 @@ static void set_register(uint64_t *values, uint64_t mask, const char *name, uint
         values[__builtin_popcountll(mask & (bit - 1))] = value;
 }
 
+static uint64_t abi_of(pid_t tid) {
+    AUTO_FREE char *path = str_format("/proc/%d/exe", tid);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    uint8_t ident[EI_NIDENT] = {0};
+    bool is_32_bit = read(fd, ident, sizeof ident) == sizeof ident && ident[EI_CLASS] == ELFCLASS32;
+    return is_32_bit ? PERF_SAMPLE_REGS_ABI_32 : PERF_SAMPLE_REGS_ABI_64;
+}
+
 // Stands in for the sample that the kernel would have taken, but with only two registers known.
 static void add_resting_stack(const struct kernel *kernel, const struct stamp *stamp,
                               struct output *out) {
@@ -80,7 +91,7 @@ static void add_resting_stack(const struct kernel *kernel, const struct stamp *s
                                      .period = 1,
                                      .pid = who->pid,
                                      .tid = who->tid},
-                            .user_registers = {.abi = PERF_SAMPLE_REGS_ABI_64,
+                            .user_registers = {.abi = abi_of(who->tid),
                                                .mask = attr->sample_regs_user,
                                                .values = (const uint8_t *)registers},
                             .stack = stack,
