@@ -5,7 +5,8 @@
 #include "binary/symbols/load.h"
 
 enum {
-    LARGEST_BATCH = 4096
+    LARGEST_BATCH = 4096,
+    SMALLEST_PAGE = 4096
 };
 
 struct request {
@@ -134,14 +135,29 @@ static void cut_into_batches(struct request *request) {
     vec_push(&request->batches, (uint32_t)request->order.count);
 }
 
+static void demangle_jit_name(struct module *module, struct arena *arena,
+                              struct description *description) {
+    struct source_frame frame = *description->frames;
+    frame.function = frame.function ? module_shown_name(module, frame.function, false) : NULL;
+    if (frame.function != description->frames->function)
+        description->frames = arena_copy(arena, &frame, sizeof frame);
+}
+
 void module_describe(struct module *module, const uint64_t *offsets, size_t count, unsigned detail,
                      struct workers *workers, struct arena *arena,
                      struct description *descriptions) {
     static const struct source_frame nameless = {0};
     for (size_t i = 0; i < count; i++)
         descriptions[i] = (struct description){&nameless, 1, offsets[i], 0, offsets[i]};
+    if (module_is_script(module)) {
+        script_describe(&module->files->script, module->identity.path, offsets, count, arena,
+                        descriptions);
+        return;
+    }
     if (module_is_jit(module)) {
         jit_describe(module, offsets, count, detail, arena, descriptions);
+        for (size_t i = 0; i < count; i++)
+            demangle_jit_name(module, arena, &descriptions[i]);
         return;
     }
     struct request request = {.module = module,
@@ -167,6 +183,12 @@ void module_describe(struct module *module, const uint64_t *offsets, size_t coun
     vec_free(&request.batches);
 }
 
+uint64_t module_link_address(struct module *module, uint64_t offset) {
+    const struct image *layout = module_is_jit(module) ? NULL : module_symbols(module)->layout;
+    uint64_t address;
+    return layout && image_address_of(layout, offset, &address) ? address : offset;
+}
+
 static const char *missing_file_advice(struct module *module) {
     const struct module_identity *identity = &module->identity;
     if (identity->kind == MODULE_VDSO)
@@ -186,12 +208,23 @@ const char *module_naming_advice(struct module *module) {
     const struct module_symbols *symbols = module_symbols(module);
     if (module_is_kernel(module))
         return kernel_naming_advice(module);
-    if (kind != MODULE_NAMELESS && !symbols->functions)
+    if (kind != MODULE_NAMELESS && kind != MODULE_SCRIPT && !symbols->functions)
         return missing_file_advice(module);
     if (kind != MODULE_FILE || !symbols->stripped)
         return NULL;
     return "it is stripped; install its debug package (-dbgsym or -debuginfo), set "
            "DEBUGINFOD_URLS, or build it without stripping";
+}
+
+uint64_t module_text_after(struct module *module, uint64_t offset) {
+    const struct image *image = module_image(module);
+    for (size_t i = 0; image && i < image->segments.count; i++) {
+        const struct image_segment *segment = &image->segments.items[i];
+        uint64_t first_page = segment->offset / SMALLEST_PAGE * SMALLEST_PAGE;
+        if (segment->executable && offset >= first_page && offset < segment->offset + segment->size)
+            return segment->offset + segment->size - offset;
+    }
+    return 0;
 }
 
 const uint8_t *module_code(struct module *module, uint64_t offset, uint64_t size,

@@ -32,6 +32,11 @@ void module_describe(struct module *module, const uint64_t *offsets, size_t coun
                      struct workers *workers, struct arena *arena,
                      struct description *descriptions);
 
+// The mangled form of a name, given the very pointer that module_describe gave; or NULL.
+const char *module_linkage_name(struct module *module, const char *shown);
+// An offset as the ELF file counts addresses; the offset itself where there is no such file.
+uint64_t module_link_address(struct module *module, uint64_t offset);
+
 // The offsets around this one that lie in the same function. False if it lies in none, and for the
 // kernel while its symbols are not loaded: they are too slow to wait for.
 bool module_function_span(struct module *module, uint64_t offset, uint64_t *start, uint64_t *end);
@@ -42,6 +47,9 @@ void module_load_symbols(struct module *module);
 // Why some of its addresses have no name and what to install or pass, or NULL if nothing would
 // help.
 const char *module_naming_advice(struct module *module);
+
+// How many bytes of executable segment its ELF file has from this offset on; 0 if none.
+uint64_t module_text_after(struct module *module, uint64_t offset);
 
 // The machine code at these offsets and its ELF machine, or NULL.
 const uint8_t *module_code(struct module *module, uint64_t offset, uint64_t size,

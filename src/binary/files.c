@@ -5,6 +5,7 @@
 #include <libdeflate.h>
 
 #include "base/text.h"
+#include "binary/find/held.h"
 #include "binary/find/locate.h"
 #include "binary/identify.h"
 #include "binary/state.h"
@@ -39,6 +40,7 @@ static void search_process(struct search *search, const char *path) {
                 identity->map_start, identity->map_end);
     if (search->wanted.size || identity->inode)
         search_path(search, "/proc/%d/exe", identity->pid);
+    held_files_search(module_search_of(search->module)->held, search);
 }
 
 static void find_binary(struct search *search) {

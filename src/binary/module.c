@@ -1,17 +1,13 @@
 #include "binary/module.h"
 
-#include <libiberty/demangle.h>
-
 #include "base/text.h"
+#include "binary/describe.h"
 #include "binary/dwarf/debug_info.h"
 #include "binary/find/locate.h"
 #include "binary/find/sources.h"
 #include "binary/jit/jit.h"
 #include "binary/state.h"
-
-enum {
-    LONGEST_MANGLED_NAME = 8192
-};
+#include "binary/symbols/demangle.h"
 
 // Its strings are interned, so that it compares as bytes.
 struct identity_key {
@@ -34,8 +30,12 @@ struct shown_name {
     const char *shown;
 };
 
+struct linkage_name {
+    const char *shown, *stored;
+};
+
 static const char *intern(struct modules *modules, const char *text) {
-    return text ? string_pool_intern(&modules->strings, text) : NULL;
+    return shared_text_retain(&modules->strings, text);
 }
 
 static char *default_cache_folder(void) {
@@ -58,12 +58,19 @@ struct modules *modules_create(const struct module_search *search, struct notes 
     return modules;
 }
 
+static void release_key(struct modules *modules, const struct identity_key *key) {
+    shared_text_release(&modules->strings, key->path);
+    shared_text_release(&modules->strings, key->archive);
+    shared_text_release(&modules->strings, key->anchor_symbol);
+}
+
 static void module_destroy(struct module *module) {
     struct module_files *files = module->files;
     if (files->destroy_rules)
         files->destroy_rules(files->rules);
     debug_info_destroy(files->debug_info);
     jit_destroy(files->jit);
+    script_deinit(&files->script);
     symbol_table_deinit(&files->symbols.own);
     symbol_table_deinit(&files->symbols.stubs);
     VEC_EACH (image, &files->images)
@@ -71,7 +78,10 @@ static void module_destroy(struct module *module) {
     files->owner->copied_bytes -= files->copied_bytes;
     vec_free(&files->images);
     map_deinit(&files->shown_names);
+    map_deinit(&files->linkage_names);
     arena_deinit(&files->arena);
+    shared_text_release(&files->owner->strings, module->name);
+    shared_text_release(&files->owner->strings, module->identity.os_release);
     free(files);
     free(module);
 }
@@ -88,7 +98,7 @@ void modules_destroy(struct modules *modules) {
         free(first->path);
     }
     map_deinit(&modules->by_identity);
-    string_pool_deinit(&modules->strings);
+    shared_texts_deinit(&modules->strings);
     free(modules);
 }
 
@@ -103,6 +113,7 @@ void modules_keep_only(struct modules *modules, const struct map *set) {
             continue;
         map_remove(&modules->by_identity, &known.key);
         module_destroy(known.module);
+        release_key(modules, &known.key);
     }
 }
 
@@ -127,6 +138,7 @@ static char *name_of(const struct module_identity *identity) {
     case MODULE_JIT_DUMP:
         return str_format("[JIT] tid %d", identity->pid);
     case MODULE_FILE:
+    case MODULE_SCRIPT:
         return str_copy(path_base(identity->path));
     default:
         return str_copy(identity->path);
@@ -144,8 +156,10 @@ struct module *modules_intern(struct modules *modules, const struct module_ident
     };
     memcpy(key.build_id.bytes, identity->build_id.bytes, BUILD_ID_MAX); // its size may be padded
     struct known_module *known = map_upsert(&modules->by_identity, &key, NULL);
-    if (known->module)
+    if (known->module) {
+        release_key(modules, &key);
         return known->module;
+    }
 
     struct module *module = known->module = NEW(struct module);
     AUTO_FREE char *name = name_of(identity);
@@ -158,6 +172,7 @@ struct module *modules_intern(struct modules *modules, const struct module_ident
     module->files = NEW(struct module_files);
     module->files->owner = modules;
     module->files->shown_names = MAP_OF(struct shown_name, stored);
+    module->files->linkage_names = MAP_OF(struct linkage_name, shown);
     return module;
 }
 
@@ -166,6 +181,10 @@ void module_hold(struct module *module) {
         jit_hold(module);
     else if (module->identity.kind == MODULE_FILE)
         module_image(module);
+}
+
+uint64_t module_add_script_function(struct module *module, const char *mapping_path) {
+    return script_add_function(&module->files->script, mapping_path);
 }
 
 void *module_rule_cache(struct module *module, void *(*create)(struct module *module),
@@ -199,31 +218,39 @@ const struct image *module_keep_image(struct module *module, struct image *image
     return image;
 }
 
-// By itself, libiberty refuses C++ names of over 1,024 bytes, which templates often reach.
-static char *demangle(const char *mangled) {
-    bool fits_on_stack = mangled[1] == 'Z' && strlen(mangled) <= LONGEST_MANGLED_NAME;
-    return cplus_demangle(mangled, DMGL_AUTO | (fits_on_stack ? DMGL_NO_RECURSE_LIMIT : 0));
+static const char *known_name(struct module_files *files, struct stored_name stored) {
+    HOLD_LOCK(&files->lock);
+    const struct shown_name *name = map_find(&files->shown_names, &stored);
+    return name ? name->shown : NULL;
 }
 
-// Returns what is known for the name, after filling it in with `shown` if there was nothing.
+// Another thread may have been quicker, and its copy is then the one.
 static const char *remember_name(struct module_files *files, struct stored_name stored,
-                                 const char *shown) {
+                                 const char *shown, bool was_mangled) {
     HOLD_LOCK(&files->lock);
     struct shown_name *name = map_upsert(&files->shown_names, &stored, NULL);
     name->shown = name->shown ?: shown;
+    if (was_mangled)
+        ((struct linkage_name *)map_upsert(&files->linkage_names, &name->shown, NULL))->stored =
+            stored.text;
     return name->shown;
 }
 
 const char *module_shown_name(struct module *module, const char *stored, bool is_stub) {
-    bool is_mangled = stored[0] == '_' && (stored[1] == 'Z' || stored[1] == 'R') &&
-                      !module_search_of(module)->no_demangle;
+    bool is_mangled = may_be_mangled(stored) && !module_search_of(module)->no_demangle;
     if (!is_mangled && !is_stub)
         return stored;
     struct stored_name key = {stored, is_stub};
-    const char *known = remember_name(module->files, key, NULL);
+    const char *known = known_name(module->files, key);
     if (known)
         return known;
     AUTO_FREE char *plain = is_mangled ? demangle(stored) : NULL;
-    return remember_name(module->files, key,
-                         module_keep_text(module, "%s%s", plain ?: stored, is_stub ? "@plt" : ""));
+    const char *shown = module_keep_text(module, "%s%s", plain ?: stored, is_stub ? "@plt" : "");
+    return remember_name(module->files, key, shown, plain && !is_stub);
+}
+
+const char *module_linkage_name(struct module *module, const char *shown) {
+    HOLD_LOCK(&module->files->lock);
+    const struct linkage_name *name = map_find(&module->files->linkage_names, &shown);
+    return name ? name->stored : NULL;
 }

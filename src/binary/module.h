@@ -17,7 +17,8 @@ enum module_kind {
     MODULE_KERNEL_SYMBOL, // the same; generated code, such as BPF, that is one function named
                           // `path`
     MODULE_JIT_MAP,       // the address at run time
-    MODULE_JIT_DUMP       // see struct jit_load
+    MODULE_JIT_DUMP,      // see struct jit_load
+    MODULE_SCRIPT         // a source file of an interpreted language; see binary/jit/script.h
 };
 
 struct module_identity {
@@ -54,6 +55,10 @@ static inline bool module_is_jit(const struct module *module) {
     return module->identity.kind == MODULE_JIT_MAP || module->identity.kind == MODULE_JIT_DUMP;
 }
 
+static inline bool module_is_script(const struct module *module) {
+    return module->identity.kind == MODULE_SCRIPT;
+}
+
 // Where to look for files. The strings are copied, and each may be NULL.
 struct module_search {
     const char *symfs, *kallsyms, *vmlinux;
@@ -61,6 +66,7 @@ struct module_search {
     bool no_demangle;
     bool force; // use JIT maps whoever owns them
     bool live;  // the processes are running: reach files through /proc, and let JIT files grow
+    struct held_files *held; // or NULL; see binary/find/held.h
     // Told of a download from debuginfod, on any thread. `total` is 0 while unknown.
     void (*progress)(void *context, const char *what, uint64_t done, uint64_t total);
     void *progress_context;
@@ -77,6 +83,8 @@ DEFINE_AUTO(modules);
 struct module *modules_intern(struct modules *modules, const struct module_identity *identity);
 // Opens the file now, while its process lives, so that deleting it later does no harm.
 void module_hold(struct module *module);
+// As script_add_function, for a MODULE_SCRIPT.
+uint64_t module_add_script_function(struct module *module, const char *mapping_path);
 
 // A set of modules: add to it with map_upsert(&set, &module, NULL).
 #define MODULE_SET ((struct map){.item_size = sizeof(void *), .key_size = sizeof(void *)})

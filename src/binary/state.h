@@ -2,9 +2,10 @@
 #pragma once
 
 #include "base/containers/map.h"
-#include "base/containers/string_pool.h"
 #include "binary/files.h"
+#include "binary/jit/script.h"
 #include "binary/kernel/kallsyms.h"
+#include "binary/shared_text.h"
 
 // A kallsyms file, which the kernel and its modules share.
 struct shared_kallsyms {
@@ -16,7 +17,7 @@ struct shared_kallsyms {
 struct modules {
     struct module_search search;
     struct notes *notes;
-    struct string_pool strings;
+    struct shared_texts strings;
     struct map by_identity;
     atomic_size_t copied_bytes; // of the binaries that a live capture holds in memory
 
@@ -57,10 +58,11 @@ struct module_files {
 
     pthread_mutex_t jit_lock;
     struct jit *jit;
+    struct script script;
 
     pthread_mutex_t lock; // for what follows; never held while taking another
     struct arena arena;
-    struct map shown_names;
+    struct map shown_names, linkage_names;
     VEC(struct image *) images;
 };
 

@@ -3,8 +3,15 @@
 #include <sys/mman.h>
 
 #include "base/text.h"
+#include "binary/describe.h"
+#include "binary/jit/script.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
+
+enum {
+    HUGE_PAGE = 2 << 20,
+    MOST_KERNEL_CODE_STARTS = 1 << 13
+};
 
 // What the header's table says of one path.
 struct listed_path {
@@ -21,6 +28,7 @@ void catalog_deinit(struct catalog *catalog) {
     map_deinit(&catalog->seen);
     string_pool_deinit(&catalog->paths);
     vec_free(&catalog->listed_paths);
+    vec_free(&catalog->kernel_code_starts);
 }
 
 void catalog_keep_only(struct catalog *catalog, const struct map *set) {
@@ -126,7 +134,18 @@ static enum module_kind user_kind(const struct mmap_record *mmap) {
     return mmap->path[0] == '[' || !mmap->path[0] ? MODULE_NAMELESS : MODULE_FILE;
 }
 
+static struct mapping script_mapping(struct catalog *catalog, const struct mmap_record *mmap,
+                                     const char *file) {
+    struct module_identity identity = {.kind = MODULE_SCRIPT, .path = file, .pid = mmap->pid};
+    struct mapping mapping = mapping_of(catalog, identity, mmap->start, mmap->length, 0);
+    mapping.offset = module_add_script_function(mapping.module, mmap->path);
+    return mapping;
+}
+
 struct mapping catalog_user_mapping(struct catalog *catalog, const struct mmap_record *mmap) {
+    AUTO_FREE char *script = script_file_of(mmap->path);
+    if (script)
+        return script_mapping(catalog, mmap, script);
     struct module_identity identity = {
         .kind = user_kind(mmap), .path = mmap->path, .pid = mmap->pid};
     AUTO_FREE char *jit_map = NULL;
@@ -150,6 +169,44 @@ struct mapping catalog_user_mapping(struct catalog *catalog, const struct mmap_r
     return mapping_of(catalog, identity, mmap->start, mmap->length, offset);
 }
 
+// munmap leaves no record, so a JIT's code may also follow a library that was unloaded. It does not
+// fill whole huge pages of that library's text, though.
+void catalog_keep_moved_text(const struct space *space, struct mapping *mapping) {
+    enum module_kind kind = mapping->module->identity.kind;
+    if ((kind != MODULE_JIT_MAP && kind != MODULE_NAMELESS) || mapping->start % HUGE_PAGE ||
+        mapping->end % HUGE_PAGE)
+        return;
+    // If the text was moved before the recording began, only what lies below it is still mapped.
+    const uint64_t places[] = {mapping->start, mapping->end - 1, mapping->start - 1};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        const struct mapping *file = space_find(space, places[i]);
+        if (!file || file->module->identity.kind != MODULE_FILE)
+            continue;
+        uint64_t start = max_u64(mapping->start, file->start);
+        uint64_t offset = start - file->start + file->offset;
+        uint64_t text = module_text_after(file->module, offset);
+        if (text && mapping->end <= round_up(start + text, HUGE_PAGE)) {
+            *mapping = (struct mapping){start, mapping->end, offset, file->module};
+            return;
+        }
+    }
+}
+
+// From Linux 6.4 a module's text and data lie apart, and /proc/modules gives the start of its text
+// but the size of all. So a module ends, at the latest, where other code begins.
+static uint64_t length_until_other_code(const struct catalog *catalog, uint64_t start,
+                                        uint64_t length) {
+    VEC_EACH (other, &catalog->kernel_code_starts)
+        if (*other > start)
+            length = min_u64(length, *other - start);
+    return length;
+}
+
+static void note_kernel_code(struct catalog *catalog, uint64_t start) {
+    if (catalog->kernel_code_starts.count < MOST_KERNEL_CODE_STARTS)
+        vec_push(&catalog->kernel_code_starts, start);
+}
+
 struct mapping catalog_kernel_mapping(struct catalog *catalog, const struct mmap_record *mmap) {
     struct module_identity identity = {
         .path = mmap->path, .build_id = build_id_of(catalog, mmap), .pid = -1};
@@ -169,11 +226,14 @@ struct mapping catalog_kernel_mapping(struct catalog *catalog, const struct mmap
         return (struct mapping){0};
     identity.kind = MODULE_KERNEL_MODULE;
     identity.anchor_address = mmap->start;
-    return mapping_of(catalog, identity, mmap->start, mmap->length, 0);
+    note_kernel_code(catalog, mmap->start);
+    return mapping_of(catalog, identity, mmap->start,
+                      length_until_other_code(catalog, mmap->start, mmap->length), 0);
 }
 
 struct mapping catalog_kernel_symbol(struct catalog *catalog, const struct ksymbol_record *symbol) {
     struct module_identity identity = {
         .kind = MODULE_KERNEL_SYMBOL, .path = symbol->name, .pid = -1};
+    note_kernel_code(catalog, symbol->address);
     return mapping_of(catalog, identity, symbol->address, symbol->length, 0);
 }

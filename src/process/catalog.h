@@ -25,6 +25,7 @@ struct catalog {
     VEC(struct listed_path) listed_paths; // by the number of the path
     size_t entries_indexed;
     struct build_id kernel_id;
+    u64_vec kernel_code_starts; // of modules and generated code
 };
 
 void catalog_deinit(struct catalog *catalog);
@@ -33,6 +34,9 @@ void catalog_deinit(struct catalog *catalog);
 void catalog_keep_only(struct catalog *catalog, const struct map *set);
 
 struct mapping catalog_user_mapping(struct catalog *catalog, const struct mmap_record *mmap);
+// Some programs copy their own text to anonymous huge pages at the same address. If the new mapping
+// is such a copy, this turns it into a mapping of the file. Call it before the space changes.
+void catalog_keep_moved_text(const struct space *space, struct mapping *mapping);
 // Its module is NULL if the record describes neither the kernel nor one of its modules.
 struct mapping catalog_kernel_mapping(struct catalog *catalog, const struct mmap_record *mmap);
 struct mapping catalog_kernel_symbol(struct catalog *catalog, const struct ksymbol_record *symbol);

@@ -4,7 +4,9 @@
 
 #include "base/containers/map.h"
 #include "base/containers/string_pool.h"
-#include "perfdata/format.h"
+#include "base/text.h"
+#include "binary/symbols/demangle.h"
+#include "profile/labels.h"
 
 struct named {
     const struct place *place;
@@ -14,8 +16,9 @@ struct named {
 
 struct known_function {
     struct function_key {
-        const char *name;
+        const char *name, *linkage_name;
         struct module *module;
+        uint64_t start;
         uint32_t kind, cpumode;
     } key;
     const struct function *function;
@@ -30,6 +33,7 @@ struct names {
     // Holds each function under the pool's copy of its name, and under each pointer that a module
     // gave for that name, which saves hashing long names again.
     struct map known;
+    struct labels labels;
     VEC(const struct function *) functions;
     VEC(struct named) locations;
     VEC(bool) is_wanted;
@@ -51,22 +55,13 @@ struct resolution {
     struct workers *workers;
 };
 
-char function_mode_letter(const struct function *function) {
-    static const char letters[] = {[PERF_RECORD_MISC_CPUMODE_UNKNOWN] = 'H',
-                                   [PERF_RECORD_MISC_KERNEL] = 'k',
-                                   [PERF_RECORD_MISC_USER] = '.',
-                                   [PERF_RECORD_MISC_HYPERVISOR] = 'H',
-                                   [PERF_RECORD_MISC_GUEST_KERNEL] = 'g',
-                                   [PERF_RECORD_MISC_GUEST_USER] = 'u'};
-    return function->cpumode < sizeof letters ? letters[function->cpumode] : 'H';
-}
-
 struct names *names_create(const struct stacks *stacks, unsigned detail, struct workers *workers) {
     struct names *names = NEW(struct names);
     names->stacks = stacks;
     names->detail = detail;
     names->workers = workers;
     names->known = MAP_OF(struct known_function, key);
+    names->labels = (struct labels){.texts = &names->texts, .arena = &names->arena};
     return names;
 }
 
@@ -76,6 +71,7 @@ void names_destroy(struct names *names) {
     arena_deinit(&names->arena);
     string_pool_deinit(&names->texts);
     map_deinit(&names->known);
+    labels_deinit(&names->labels);
     vec_free(&names->functions);
     vec_free(&names->locations);
     vec_free(&names->is_wanted);
@@ -84,9 +80,14 @@ void names_destroy(struct names *names) {
     free(names);
 }
 
+// A symbol is told from others of its name by its address. But a JIT compiles one function many
+// times, and a linker may give one several stubs.
 static struct function_key key_of(const struct function *function) {
-    return (struct function_key){function->name, function->module, function->kind,
-                                 function->cpumode};
+    bool by_address = function->kind == FUNCTION_SYMBOL && !module_is_jit(function->module) &&
+                      !module_is_script(function->module) && !str_ends(function->name, "@plt");
+    return (struct function_key){function->name,   function->linkage_name,
+                                 function->module, by_address ? function->start : 0,
+                                 function->kind,   function->cpumode};
 }
 
 static const struct function *intern_function(struct names *names, struct function function) {
@@ -95,10 +96,20 @@ static const struct function *intern_function(struct names *names, struct functi
     struct known_function *known = map_upsert(&names->known, &key, NULL);
     if (!known->function) {
         function.id = (uint32_t)names->functions.count;
-        known->function = arena_copy(&names->arena, &function, sizeof function);
-        vec_push(&names->functions, known->function);
+        struct function *added = arena_copy(&names->arena, &function, sizeof function);
+        labels_add(&names->labels, added);
+        known->function = added;
+        vec_push(&names->functions, added);
     }
     return known->function;
+}
+
+// Inlined instances of a Rust generic stay together: there are many, and a hash tells nothing.
+static const char *linkage_name_of(struct names *names, const struct function *function) {
+    const char *mangled = module_linkage_name(function->module, function->name);
+    if (!mangled || (function->kind == FUNCTION_INLINED && has_rust_hash(mangled)))
+        return NULL;
+    return string_pool_intern(&names->texts, mangled);
 }
 
 // For a name that lives as long as its module.
@@ -107,6 +118,7 @@ static const struct function *intern_lasting(struct names *names, struct functio
     const struct known_function *known = map_find(&names->known, &key);
     if (known)
         return known->function;
+    function.linkage_name = linkage_name_of(names, &function);
     const struct function *interned = intern_function(names, function);
     ((struct known_function *)map_upsert(&names->known, &key, NULL))->function = interned;
     return interned;
@@ -185,9 +197,12 @@ static void set_place(struct names *names, uint32_t id, const struct description
     names->locations.items[id] = (struct named){place, (uint32_t)names->ids.count, count};
     for (uint32_t i = 0; i < count; i++) {
         const struct source_frame *source = &description->frames[i];
-        struct function inlined = *symbol;
-        inlined.kind = FUNCTION_INLINED;
-        inlined.name = source->function ? source->function : "[unnamed]";
+        struct function inlined = {.name = source->function ?: "[unnamed]",
+                                   .module = symbol->module,
+                                   .start = symbol->start,
+                                   .size = symbol->size,
+                                   .kind = FUNCTION_INLINED,
+                                   .cpumode = symbol->cpumode};
         frames[i] = (struct frame){i + 1 < count ? intern_lasting(names, inlined) : symbol,
                                    source->file, source->line};
         vec_push(&names->ids, frames[i].function->id);

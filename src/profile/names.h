@@ -2,25 +2,8 @@
 #pragma once
 
 #include "binary/describe.h"
+#include "profile/function.h"
 #include "stream/stacks.h"
-
-enum function_kind {
-    FUNCTION_SYMBOL,
-    FUNCTION_INLINED,
-    FUNCTION_STRIPPED, // one unwind entry of stripped code: "libfoo.so+0x1a40"
-    FUNCTION_UNKNOWN,  // one bare address: "0x00007f12a4c01234"
-    FUNCTION_MARKER    // no code at all: "[copy too short]", "[blocked]"
-};
-
-// There is one for each module, name, kind and cpumode, so they compare as pointers.
-struct function {
-    const char *name;
-    struct module *module;
-    uint64_t start, size; // in the module, of the first symbol seen with this name; size may be 0
-    enum function_kind kind;
-    uint8_t cpumode;
-    uint32_t id; // below names_function_count; the same in every run
-};
 
 struct frame {
     const struct function *function;
@@ -38,9 +21,6 @@ struct place {
 static inline const struct function *place_symbol(const struct place *place) {
     return place->frames[place->frame_count - 1].function;
 }
-
-// perf's letter in "[k] schedule".
-char function_mode_letter(const struct function *function);
 
 struct names;
 

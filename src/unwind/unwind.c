@@ -220,7 +220,7 @@ static inline bool step_plainly(struct walk *walk, struct position *at,
 static enum stack_end run(struct walk *walk, unwound_frame_vec *frames) {
     struct position at = walk->at;
     for (size_t most = frames->count + UNWIND_MOST_FRAMES; frames->count < most;) {
-        vec_push(frames, (struct unwound_frame){at.pc, at.is_return});
+        vec_push(frames, (struct unwound_frame){at.pc, at.sp, at.is_return});
         enum stack_end why_not;
         const struct unwind_rule *rule = find_rule(walk, at, &why_not);
         bool from_call = at.is_return;

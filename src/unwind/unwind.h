@@ -44,6 +44,7 @@ struct stack_copy {
 
 struct unwound_frame {
     uint64_t address;
+    uint64_t sp;    // its stack pointer, or 0 if that is not known
     bool is_return; // false for the innermost frame, and for one that a signal interrupted
 };
 

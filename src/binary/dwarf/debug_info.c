@@ -2,6 +2,7 @@
 
 #include "binary/dwarf/companions.h"
 #include "binary/dwarf/lines.h"
+#include "binary/dwarf/qualified.h"
 #include "binary/dwarf/scopes.h"
 #include "binary/state.h"
 
@@ -190,8 +191,11 @@ static struct lines *lines_of(struct debug_info *info, uint32_t number) {
 static const char *name_of(struct module *module, const struct scopes *scopes,
                            struct scope *scope) {
     if (!scope->shown_name) {
-        const char *stored = scope_stored_name(scopes, scope);
-        scope->shown_name = stored ? module_shown_name(module, stored, false) : NULL;
+        struct die_name name = function_die_name(scopes->unit, scope->entry);
+        scope->shown_name = name.qualified ? module_keep_text(module, "%s", name.qualified)
+                            : name.stored  ? module_shown_name(module, name.stored, false)
+                                           : NULL;
+        free(name.qualified);
     }
     return scope->shown_name;
 }

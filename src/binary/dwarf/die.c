@@ -148,6 +148,10 @@ static enum attribute attribute_of(uint64_t code) {
         return AT_CALL_FILE;
     case DW_AT_call_line:
         return AT_CALL_LINE;
+    case DW_AT_decl_line:
+        return AT_DECLARED_LINE;
+    case DW_AT_language:
+        return AT_LANGUAGE;
     case DW_AT_stmt_list:
         return AT_LINE_PROGRAM;
     case DW_AT_comp_dir:

@@ -44,9 +44,11 @@ enum attribute {
     AT_RANGES,
     AT_CALL_FILE,
     AT_CALL_LINE,
+    AT_DECLARED_LINE,
     // Of a unit's first entry.
     AT_LINE_PROGRAM,
     AT_FOLDER,
+    AT_LANGUAGE,
     AT_SPLIT_NAME,
     AT_SPLIT_ID,
     AT_ADDRESSES_BASE,

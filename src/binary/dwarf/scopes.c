@@ -2,10 +2,6 @@
 
 #define OUTSIDE_FUNCTIONS (NO_SCOPE - 1) // while NO_SCOPE is within one that has no code
 
-enum {
-    MOST_REFERENCES = 16 // a chain is three long at most, unless it is a loop
-};
-
 // Returns the scope of the entry's children.
 static uint32_t add_scope(struct scopes *scopes, const struct die *entry, uint64_t offset,
                           uint32_t caller) {
@@ -74,40 +70,4 @@ void scopes_read(struct scopes *scopes, struct unit *unit) {
 void scopes_deinit(struct scopes *scopes) {
     vec_free(&scopes->all);
     vec_free(&scopes->innermost);
-}
-
-static struct unit *follow(struct unit *unit, struct value reference, uint64_t *offset) {
-    *offset = reference.number;
-    switch (reference.kind) {
-    case VALUE_UNIT_REFERENCE:
-        *offset += unit->start;
-        return unit;
-    case VALUE_FILE_REFERENCE:
-        return dwarf_file_unit_at(unit->file, *offset);
-    case VALUE_SHARED_REFERENCE:
-        return dwarf_file_unit_at(unit->file->shared, *offset);
-    default:
-        return NULL;
-    }
-}
-
-const char *scope_stored_name(const struct scopes *scopes, const struct scope *scope) {
-    struct unit *unit = scopes->unit;
-    uint64_t offset = scope->entry;
-    const char *plain = NULL;
-    for (int i = 0; unit && i < MOST_REFERENCES; i++) {
-        const struct abbreviations *table = unit_abbreviations(unit);
-        struct cursor entries = unit_entries(unit, offset);
-        const struct abbreviation *abbreviation = die_begin(table, &entries);
-        if (!abbreviation)
-            break;
-        struct die entry;
-        die_read(table, abbreviation, &entries, &entry);
-        const char *mangled = unit_string(unit, entry.at[AT_LINKAGE_NAME]);
-        if (mangled)
-            return mangled;
-        plain = plain ?: unit_string(unit, entry.at[AT_NAME]);
-        unit = follow(unit, entry.at[AT_ORIGIN], &offset);
-    }
-    return plain;
 }

@@ -21,6 +21,3 @@ struct scopes {
 
 void scopes_read(struct scopes *scopes, struct unit *unit);
 void scopes_deinit(struct scopes *scopes);
-
-// Its function's mangled name if there is one, else the plain one, or NULL.
-const char *scope_stored_name(const struct scopes *scopes, const struct scope *scope);

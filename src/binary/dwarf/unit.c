@@ -62,6 +62,7 @@ void dwarf_file_list_units(struct dwarf_file *file) {
 void dwarf_file_deinit(struct dwarf_file *file) {
     VEC_EACH (unit, &file->units) {
         free(unit->root);
+        vec_free(&unit->parents);
         abbreviations_deinit(&unit->abbreviations);
     }
     vec_free(&file->units);

@@ -41,6 +41,9 @@ struct unit {
 
     struct once abbreviations_read;
     struct abbreviations abbreviations;
+
+    struct once parents_read;
+    range_vec parents; // for qualified.c
 };
 
 // Takes the sections whose names end in `suffix`: "" or ".dwo".

@@ -7,7 +7,7 @@
 #include "binary/state.h"
 
 enum {
-    MOST_COPIED_BYTES = 1 << 30
+    MOST_COPIED_BYTES = 32 << 20
 };
 
 // Package managers replace files by renaming, which leaves a mapping intact.

@@ -59,8 +59,10 @@ static bool is_wanted(const struct image *image, const struct entry *entry,
 
 static uint8_t rank_of(const struct entry *entry) {
     unsigned binding = ELF64_ST_BIND(entry->info);
-    return (uint8_t)((entry->size != 0) << 3 | (ELF64_ST_TYPE(entry->info) != STT_NOTYPE) << 2 |
-                     (binding != STB_WEAK) << 1 | (binding == STB_GLOBAL));
+    return (uint8_t)((entry->size ? RANK_SIZED : 0) |
+                     (ELF64_ST_TYPE(entry->info) != STT_NOTYPE ? RANK_TYPED : 0) |
+                     (binding != STB_WEAK ? RANK_NOT_WEAK : 0) |
+                     (binding == STB_GLOBAL ? RANK_GLOBAL : 0));
 }
 
 static void add_entry(struct symbol_table *table, const struct image *image,

@@ -3,7 +3,8 @@
 static void list_ranges(struct symbol_table *table) {
     vec_resize(&table->index, table->symbols.count);
     for (uint32_t i = 0; i < table->symbols.count; i++) {
-        const struct symbol *symbol = &table->symbols.items[i];
+        struct symbol *symbol = &table->symbols.items[i];
+        symbol->next_alias = 0;
         uint64_t size = min_u64(symbol->size, UINT64_MAX - symbol->start);
         table->index.items[i] = (struct range){symbol->start, symbol->start + size, i};
     }
@@ -19,6 +20,16 @@ static bool is_better_alias(const struct symbol *a, const struct symbol *b) {
     return strlen(a->name) > strlen(b->name);
 }
 
+static void add_alias(struct symbol *symbols, struct range *shown, const struct range *other) {
+    if (is_better_alias(&symbols[other->item], &symbols[shown->item])) {
+        symbols[other->item].next_alias = shown->item + 1;
+        *shown = *other;
+    } else {
+        symbols[other->item].next_alias = symbols[shown->item].next_alias;
+        symbols[shown->item].next_alias = other->item + 1;
+    }
+}
+
 void symbol_table_index(struct symbol_table *table) {
     list_ranges(table);
     ranges_sort(&table->index);
@@ -27,8 +38,7 @@ void symbol_table_index(struct symbol_table *table) {
     VEC_EACH (range, &table->index) {
         struct range *last = kept ? &table->index.items[kept - 1] : NULL;
         if (last && last->start == range->start) {
-            if (is_better_alias(&symbols[range->item], &symbols[last->item]))
-                *last = *range;
+            add_alias(symbols, last, range);
             continue;
         }
         if (last && symbols[last->item].size_is_guessed && last->end > range->start) {

@@ -4,12 +4,21 @@
 #include "binary/image.h"
 #include "binary/ranges.h"
 
+// The bits of a symbol's rank.
+enum {
+    RANK_GLOBAL = 1 << 0,
+    RANK_NOT_WEAK = 1 << 1,
+    RANK_TYPED = 1 << 2,
+    RANK_SIZED = 1 << 3
+};
+
 struct symbol {
     const char *name; // as stored, perhaps mangled
     uint64_t start, size;
     bool size_is_guessed; // it was given none, and reaches to the next symbol
     bool is_stub;         // a PLT entry that jumps to `name`
     uint8_t rank;         // among aliases, the highest is shown
+    uint32_t next_alias;  // its position plus one, or 0; the list starts at the one that is shown
 };
 
 // All zeroes is an empty table. Names are not owned.
