@@ -28,6 +28,7 @@ static struct error *run_script(struct script_command_options *options) {
     if (options->script.since_start && options->script.since_previous)
         return error_new("choose one of --reltime and --deltatime");
     options->script.no_inline = shared->no_inline;
+    options->script.filters_stacks = filter_needs_stacks(&shared->filter);
     options->script.most_frames = (uint32_t)min_u64(shared->max_stack, UINT32_MAX);
     AUTO(filter) *filter = NULL;
     TRY(filter_create(&shared->filter, &filter));

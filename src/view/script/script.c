@@ -5,11 +5,11 @@
 #include "base/containers/map.h"
 #include "base/text.h"
 #include "perfdata/data_source.h"
+#include "profile/trace_printer.h"
 #include "view/script/branches.h"
 #include "view/script/opening.h"
 #include "view/script/records.h"
 #include "view/script/registers.h"
-#include "view/script/trace.h"
 
 enum {
     PERIOD_WIDTH = 10,
@@ -51,7 +51,7 @@ struct script {
     VEC(struct line_layout) layouts; // by event
     VEC(struct frame_printer *) frame_printers;
     struct opening_printer opening;
-    struct trace_decoder *traces;
+    struct trace_printer *traces;
     struct map cgroups, early_threads;
     size_t data_source_width;
 };
@@ -69,7 +69,7 @@ static void script_deinit(struct script *script) {
         free(cgroup->path);
     map_deinit(&script->cgroups);
     map_deinit(&script->early_threads);
-    trace_decoder_destroy(script->traces);
+    trace_printer_destroy(script->traces);
     stream_destroy(script->stream);
     names_destroy(script->names);
 }
@@ -121,36 +121,6 @@ static const struct line_layout *layout_of(struct script *script, const struct e
     return &script->layouts.items[event->index];
 }
 
-static const char *find_kernel_function(void *context, uint64_t address, uint64_t *start) {
-    struct script *script = context;
-    const struct place *place =
-        names_place(script->names, stream_locate(script->stream, script->item, address));
-    if (!function_has_name(place_symbol(place)) || !module_is_kernel(place_symbol(place)->module))
-        return NULL;
-    *start = address - place->symbol_offset;
-    return place_symbol(place)->name;
-}
-
-static void load_trace_formats(struct script *script) {
-    struct kernel_functions functions = {find_kernel_function, script};
-    struct error *error =
-        trace_decoder_create(script->header->tracing_data, functions, &script->traces);
-    if (error)
-        notes_add(script->workspace->notes, "tracepoint fields are not shown: %s", error->message);
-    error_free(error);
-}
-
-static void put_trace(struct script *script, const struct sample *sample) {
-    struct notes *notes = script->workspace->notes;
-    const struct event *event = script->item->event;
-    if (script->traces && !trace_decoder_print(script->traces, event->attr.config, sample->raw,
-                                               sample->raw_size, script->out))
-        notes_add(
-            notes,
-            "the fields of %s are not shown: they are not recorded, or their format is damaged",
-            event->name);
-}
-
 static bool is_page_fault(const struct event *event) {
     uint64_t config = event->attr.config;
     return event->attr.type == PERF_TYPE_SOFTWARE &&
@@ -185,7 +155,7 @@ static void put_before_ip(struct script *script, const struct line_layout *layou
                           const struct sample *sample) {
     struct output *out = script->out;
     if (layout->fields & FIELD_TRACE)
-        put_trace(script, sample);
+        output_text(out, trace_printer_text(script->traces, script->item, NULL));
     if (layout->fields & FIELD_ADDRESS)
         put_data_address(script, layout, sample->head.address);
     if (layout->fields & FIELD_DATA_SOURCE)
@@ -349,6 +319,7 @@ struct error *script_print(struct workspace *workspace, struct input *input, str
         fields |= fields_of_event(&options->fields, *event, has_stack_to_show(options, *event));
         stacks |= has_stack_to_show(options, *event) && fields & FIELD_IP;
     }
+    stacks |= options->filters_stacks;
     bool inlines = stacks && !options->no_inline;
     struct stream_options wanted = {.stacks = stacks ? STACKS_FULL : STACKS_LEAF,
                                     .most_frames = options->most_frames,
@@ -368,8 +339,7 @@ struct error *script_print(struct workspace *workspace, struct input *input, str
                             .opening = {.options = options, .header = header},
                             .cgroups = MAP_OF(struct cgroup, id),
                             .early_threads = MAP_OF(struct early_thread, tid)};
-    if (fields & FIELD_TRACE)
-        load_trace_formats(&script);
+    script.traces = trace_printer_create(workspace, script.stream, header);
     while (!out->errnum && (script.item = stream_next(script.stream))) {
         if (script.item->kind == ITEM_SAMPLE && filter_keeps(filter, script.item, script.names))
             put_sample(&script, script.item);

@@ -16,6 +16,7 @@ struct script_options {
     struct shown_records shown;
     bool hide_stacks, no_inline, full_source_paths;
     bool nanoseconds, since_start, since_previous;
+    bool filters_stacks;  // the filter looks at whole stacks, even where they are not printed
     uint32_t most_frames; // 0 for no limit
 };
 
