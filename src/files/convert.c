@@ -1,11 +1,13 @@
 #include "files/convert.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "files/rewrite.h"
 #include "perfdata/read/order.h"
+#include "stream/losses.h"
 
 enum {
     ROUND_SIZE = 4 << 20
@@ -63,13 +65,17 @@ static struct error *copy_records(struct copy *copy, bool repair) {
 }
 
 static struct error *copy_unwound(struct copy *copy) {
-    struct stream_options how = {
-        .stacks = STACKS_FULL, .verbatim = true, .archive = copy->input->archive};
-    AUTO(stream) *stream = stream_create(copy->workspace, copy->input->reader, &how);
-    for (const struct stream_item *item;
-         !writer_failed(copy->writer) && (item = stream_next(stream));) {
-        rewrite_item(copy->rewrite, item, copy->writer);
-        after_record(copy, &item->record);
+    struct reader *reader = copy->input->reader;
+    struct copy_options how = {.stacks = STACKS_FULL, .archive = copy->input->archive};
+    AUTO(copy_stream) *stream = copy_stream_create(copy->workspace, reader, &how);
+    struct copied_record copied;
+    for (enum read_result result; !writer_failed(copy->writer) &&
+                                  (result = copy_stream_next(stream, &copied)) != READ_END;) {
+        struct record record;
+        if (result != READ_RECORD || !rewrite_record(copy->rewrite, &copied, &record))
+            continue;
+        rewrite_write(&record, copy->writer);
+        after_record(copy, &copied.record);
     }
     const uint64_t *ends = rewrite_stack_ends(copy->rewrite);
     uint64_t unfinished = 0;
@@ -80,7 +86,8 @@ static struct error *copy_unwound(struct copy *copy) {
                   "%" PRIu64 " stacks could not be finished, and the copy cannot be unwound again; "
                   "'assay report' says why",
                   unfinished);
-    return stream_finish(stream);
+    note_losses(copy->workspace->notes, copy_stream_tally(stream), reader_header(reader));
+    return copy_stream_finish(stream);
 }
 
 // perf refuses tracepoints without their formats, which a killed perf never wrote.
@@ -116,7 +123,8 @@ struct error *convert_recording(struct workspace *workspace, struct input *input
     AUTO_STAGED_FILE struct staged_file file = {0};
     AUTO(writer) *writer = NULL;
     if (str_equal(options->path, "-")) {
-        TRY(writer_open("-", options->writer, rewrite_header(rewrite), &writer));
+        TRY(writer_open_fd(STDOUT_FILENO, "standard output", options->writer,
+                           rewrite_header(rewrite), &writer));
     } else {
         TRY(staged_file_open(&file, options->path, 0600));
         TRY(writer_open_fd(file.out.fd, options->path, options->writer, rewrite_header(rewrite),

@@ -82,51 +82,58 @@ const uint64_t *rewrite_stack_ends(const struct rewrite *rewrite) {
 }
 
 // Gives up the outer half of a chain that does not fit into a record beside the other fields.
-static bool shorten_chain(struct rewrite *rewrite, const struct stream_item *item,
+static bool shorten_chain(struct rewrite *rewrite, const struct copied_record *copied,
                           struct sample *sample) {
     size_t kept = sample->chain_length / 2;
     if (kept < 2)
         return false;
     vec_resize(&rewrite->shortened, kept);
-    memcpy(rewrite->shortened.items, item->addresses, kept * sizeof *item->addresses);
+    memcpy(rewrite->shortened.items, copied->chain, kept * sizeof *copied->chain);
     *vec_last(&rewrite->shortened) = STACK_END_ADDRESS + STACK_TOO_DEEP;
     sample->chain = (const uint8_t *)rewrite->shortened.items;
     sample->chain_length = kept;
     return true;
 }
 
-static void write_unwound(struct rewrite *rewrite, const struct stream_item *item,
-                          struct writer *writer) {
-    const struct record *record = &item->record;
+static bool encode_unwound(struct rewrite *rewrite, const struct copied_record *copied,
+                           struct record *result) {
+    const struct record *record = &copied->record;
     struct sample sample;
     // The stream reports a sample that is too short for its layout.
     if (!sample_parse(record, &sample))
-        return;
+        return false;
     if (record->event->index >= rewrite->header.events.count)
         rewrite_update_header(rewrite);
-    const struct perf_event_attr *attr = &rewrite->header.events.items[record->event->index]->attr;
-    enum stack_end end = item->stack_end;
-    sample.chain = (const uint8_t *)item->addresses;
-    sample.chain_length = item->address_count;
+    result->event = rewrite->header.events.items[record->event->index];
+    enum stack_end end = copied->stack_end;
+    sample.chain = (const uint8_t *)copied->chain;
+    sample.chain_length = copied->chain_length;
     rewrite->encoded.size = 0;
-    while (!encode_sample(&rewrite->encoded, attr, record->misc, &sample)) {
-        if (!shorten_chain(rewrite, item, &sample))
-            return;
+    while (!encode_sample(&rewrite->encoded, &result->event->attr, record->misc, &sample)) {
+        if (!shorten_chain(rewrite, copied, &sample))
+            return false;
         end = STACK_TOO_DEEP;
     }
-    writer_add(writer, rewrite->encoded.data, rewrite->encoded.size);
-    rewrite->stack_ends[end] += item->end_known;
+    result->bytes = (const uint8_t *)rewrite->encoded.data;
+    result->size = (uint16_t)rewrite->encoded.size;
+    result->chunk = NULL;
+    rewrite->stack_ends[end] += copied->end_known && !event_marks_wakeups(record->event);
+    return true;
 }
 
-void rewrite_item(struct rewrite *rewrite, const struct stream_item *item, struct writer *writer) {
-    const struct record *record = &item->record;
-    if (item->kind == ITEM_IDLE)
-        return;
-    bool unwinds = rewrite->unwind && record->type == PERF_RECORD_SAMPLE;
+bool rewrite_record(struct rewrite *rewrite, const struct copied_record *copied,
+                    struct record *result) {
+    *result = copied->record;
+    if (!rewrite->unwind || result->type != PERF_RECORD_SAMPLE)
+        return true;
+    if (!result->event) // it might hold a stack copy
+        return false;
+    return !event_copies_stacks(result->event) || encode_unwound(rewrite, copied, result);
+}
+
+void rewrite_write(const struct record *record, struct writer *writer) {
     if (record->type == RECORD_FINISHED_ROUND)
         writer_end_round(writer);
-    else if (unwinds && record->event && event_copies_stacks(record->event))
-        write_unwound(rewrite, item, writer);
-    else if (!unwinds || record->event) // a sample of no known event might hold a stack copy
+    else
         writer_copy(writer, record);
 }

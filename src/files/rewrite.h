@@ -1,16 +1,17 @@
-// Copies a stream of `verbatim` items to a writer, with ordinary callchains in place of registers
-// and copied stacks.
+// Turns the records of a copy stream into those of the copy, with ordinary callchains in place of
+// registers and copied stacks.
 //
 //     rewrite = rewrite_create(reader_header(reader), true);
-//     TRY(writer_open(path, options, rewrite_header(rewrite), &writer));
-//     while ((item = stream_next(stream)))
-//         rewrite_item(rewrite, item, writer);
+//     TRY(writer_open_fd(fd, name, options, rewrite_header(rewrite), &writer));
+//     while (copy_stream_next(stream, &copied) == READ_RECORD)
+//         if (rewrite_record(rewrite, &copied, &record))
+//             rewrite_write(&record, writer);
 //     rewrite_update_header(rewrite);
 //     TRY(writer_finish(writer));
 #pragma once
 
 #include "perfdata/write/writer.h"
-#include "stream/stream.h"
+#include "stream/copy.h"
 
 // Its samples have user registers and a copy of the stack.
 bool event_copies_stacks(const struct event *event);
@@ -27,6 +28,11 @@ struct header *rewrite_header(struct rewrite *rewrite);
 // Takes over the events, names and build ids that a pipe has delivered since.
 void rewrite_update_header(struct rewrite *rewrite);
 
-void rewrite_item(struct rewrite *rewrite, const struct stream_item *item, struct writer *writer);
+// False if the record has no place in the copy. An unwound sample gets the copy's event, has no
+// chunk, and is valid until the next call.
+bool rewrite_record(struct rewrite *rewrite, const struct copied_record *copied,
+                    struct record *result);
+// As writer_copy, for records in time order: the writer itself marks the ends of their rounds.
+void rewrite_write(const struct record *record, struct writer *writer);
 // The samples that were unwound, by enum stack_end.
 const uint64_t *rewrite_stack_ends(const struct rewrite *rewrite);

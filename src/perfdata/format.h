@@ -95,6 +95,7 @@ enum feature {
     FEATURE_CPU_DOMAIN_INFO,
     FEATURE_E_MACHINE,
     FEATURE_CLN_SIZE,
+    FEATURE_ARGUMENTS = 250, // assay's own: the command line of each process
     FEATURE_BITS = 256
 };
 
@@ -118,3 +119,10 @@ enum feature {
 
 // In the misc field of a READ record: the recorder wrote it, and it holds a struct counter_reading.
 #define MISC_COUNTER_READING (1 << 15)
+
+// In config1 of the sched_waking tracepoint: its samples say who ended each wait, and are not an
+// event of the profile.
+#define WAKEUP_MARK UINT64_C(0x7075656b6177) // "wakeup"
+
+// In the misc field of a LOST record: what was lost were mappings, names, forks and exits.
+#define MISC_LOST_SIDE_BAND (1 << 15)

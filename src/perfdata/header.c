@@ -15,6 +15,10 @@ bool event_is_dummy(const struct event *event) {
     return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
 }
 
+bool event_marks_wakeups(const struct event *event) {
+    return event->attr.type == PERF_TYPE_TRACEPOINT && event->attr.config1 == WAKEUP_MARK;
+}
+
 bool event_marks_off_cpu(const struct event *event) {
     return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config1 == OFF_CPU_MARK;
 }

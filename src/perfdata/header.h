@@ -36,6 +36,8 @@ bool event_is_clock(const struct event *event);
 bool event_is_dummy(const struct event *event);
 // See OFF_CPU_MARK. A dummy event with the mark gives waits without stacks.
 bool event_marks_off_cpu(const struct event *event);
+// See WAKEUP_MARK.
+bool event_marks_wakeups(const struct event *event);
 // assay unwound its stacks, so a chain without STACK_END_ADDRESS is complete. The attr tells by
 // naming a size of stack copy although its samples have none.
 bool event_is_unwound(const struct event *event);

@@ -35,23 +35,26 @@ static void add_loss(struct tally *tally, const struct record *record) {
     uint64_t count;
     if (!record_lost(record, &count))
         return;
-    if (record->type == PERF_RECORD_LOST)
+    bool is_marked = record->type == PERF_RECORD_LOST && (record->misc & MISC_LOST_SIDE_BAND);
+    uint64_t side_band = is_marked || (record->event && event_is_dummy(record->event)) ? count : 0;
+    if (record->type == PERF_RECORD_LOST) {
         tally->lost_in_rings += count;
-    else if (record->misc & MISC_LOST_TO_FILTER)
+        tally->side_band_in_rings += side_band;
+    } else if (record->misc & MISC_LOST_TO_FILTER) {
         tally->filtered += count;
-    else if (record->time)
+    } else if (record->time) {
         tally->lost_in_hardware += count;
-    else
+    } else {
         tally->lost_at_exit += count;
+        tally->side_band_at_exit += side_band;
+    }
 }
 
 void tally_add(struct tally *tally, const struct record *record) {
     uint32_t type = record->type;
     if (type == PERF_RECORD_SAMPLE) {
         tally->records[type]++;
-        if (record->time && (!tally->first_time || record->time < tally->first_time))
-            tally->first_time = record->time;
-        tally->last_time = max_u64(tally->last_time, record->time);
+        tally_add_time(tally, record->time);
         return;
     }
     if (record_type_name(type))
@@ -70,6 +73,10 @@ void tally_deinit(struct tally *tally) {
 
 uint64_t tally_lost(const struct tally *tally) {
     return max_u64(tally->lost_in_rings, tally->lost_at_exit) + tally->lost_in_hardware;
+}
+
+uint64_t tally_lost_side_band(const struct tally *tally) {
+    return max_u64(tally->side_band_in_rings, tally->side_band_at_exit);
 }
 
 bool tally_has_hardware_trace(const struct tally *tally) {

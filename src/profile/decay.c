@@ -28,7 +28,7 @@ static bool has_weight(const struct profile *profile, const struct entry *entry)
 static size_t size_of(const struct profile *profile) {
     const struct stacks *stacks = profile->workspace->stacks;
     return (size_t)stacks_count(stacks) + stacks_location_count(stacks) +
-           profile->builder->details.count;
+           profile->builder->entries.details.count;
 }
 
 static uint32_t move_location(const struct stacks *from, struct stacks *to, uint32_t location) {
@@ -41,8 +41,8 @@ static void compact(struct profile *profile) {
     AUTO(stacks) *old = profile->workspace->stacks;
     struct stacks *stacks = profile->workspace->stacks = stacks_create();
     profile->workspace->stacks_generation++;
-    CLEANUP(map_deinit) struct map old_details = builder->details;
-    builder->details = MAP_OF(struct stored_detail, detail);
+    CLEANUP(map_deinit) struct map old_details = builder->entries.details;
+    builder->entries.details = MAP_OF(struct stored_detail, detail);
 
     AUTO_VEC u32_vec moved = {0};
     VEC_EACH (entry, &profile->entries) {
@@ -59,13 +59,13 @@ static void compact(struct profile *profile) {
             *(struct entry_detail *)map_at(&old_details, entry->key.detail - 1);
         if (profile->options.dimensions & BY_BRANCH)
             detail.branch_target = move_location(old, stacks, detail.branch_target);
-        entry->key.detail = profile_intern_detail(builder, &detail);
+        entry->key.detail = entry_table_intern_detail(&builder->entries, &detail);
     }
     names_destroy(profile->names);
     profile->names = names_create(stacks, profile->options.detail, profile->workspace->workers);
-    path_table_deinit(&builder->paths);
-    builder->paths = (struct path_table){0};
-    profile->paths.count = builder->named_entries = 0;
+    builder->entries.sink.names = profile->names;
+    path_table_clear(&builder->paths);
+    builder->named_entries = 0;
     profile_keep_entries(profile, has_weight); // for the index, as the keys have changed
     builder->size_when_compacted = size_of(profile);
 }

@@ -4,6 +4,15 @@ enum {
     ADDITIONS_AT_ONCE = 64
 };
 
+uint32_t entry_table_intern_detail(struct entry_table *table, const struct entry_detail *detail) {
+    return map_position(&table->details, map_upsert(&table->details, detail, NULL)) + 1;
+}
+
+const struct entry_detail *entry_table_detail(const struct entry_table *table, uint32_t detail) {
+    static const struct entry_detail none;
+    return detail ? map_at(&table->details, detail - 1) : &none;
+}
+
 static inline uint64_t hash_key(const struct entry_key *key) {
     uint64_t sum = 0;
 #pragma GCC unroll 8
@@ -14,19 +23,19 @@ static inline uint64_t hash_key(const struct entry_key *key) {
 
 static struct entry *entry_for(struct entry_table *table, const struct entry_key *key,
                                uint64_t hash) {
-    struct profile *profile = table->profile;
+    const struct entry_sink *sink = &table->sink;
     struct hash_probe probe = hash_probe(hash);
     while (hash_index_next(&table->index, &probe))
-        if (memcmp(&profile->entries.items[probe.position].key, key, sizeof *key) == 0)
-            return &profile->entries.items[probe.position];
-    hash_index_add(&table->index, hash, profile->entries.count);
-    vec_push(&profile->entries, (struct entry){.key = *key});
-    return vec_last(&profile->entries);
+        if (memcmp(&sink->entries->items[probe.position].key, key, sizeof *key) == 0)
+            return &sink->entries->items[probe.position];
+    hash_index_add(&table->index, hash, sink->entries->count);
+    vec_push(sink->entries, (struct entry){.key = *key});
+    return vec_last(sink->entries);
 }
 
 // Finding an entry misses the cache twice. For a run of samples, those misses can overlap.
 static void apply_run(struct entry_table *table, const struct addition *additions, size_t count) {
-    struct profile *profile = table->profile;
+    const struct entry_sink *sink = &table->sink;
     uint64_t hashes[ADDITIONS_AT_ONCE];
     for (size_t i = 0; i < count; i++) {
         hashes[i] = hash_key(&additions[i].key);
@@ -35,26 +44,31 @@ static void apply_run(struct entry_table *table, const struct addition *addition
     for (size_t i = 0; i < count; i++) {
         struct hash_probe probe = hash_probe(hashes[i]);
         if (hash_index_next(&table->index, &probe))
-            prefetch_bytes(&profile->entries.items[probe.position], sizeof(struct entry));
+            prefetch_bytes(&sink->entries->items[probe.position], sizeof(struct entry));
     }
     for (size_t i = 0; i < count; i++) {
         const struct weights *weights = &additions[i].weights;
         struct entry *entry = entry_for(table, &additions[i].key, hashes[i]);
         weights_add(&entry->weights, weights);
-        if (profile->options.moments)
-            vec_push(&profile->moments,
-                     (struct moment){additions[i].time, weights->period, weights->time_ns,
-                                     (uint32_t)(entry - profile->entries.items)});
+        uint32_t index = (uint32_t)(entry - sink->entries->items);
+        if (sink->moments)
+            vec_push(sink->moments,
+                     (struct moment){additions[i].time, weights->period, weights->time_ns, index});
+        if (sink->timeline)
+            timeline_add(
+                sink->timeline, entry->key.recording, index, additions[i].time,
+                additions[i].is_wait,
+                (struct timeline_weights){weights->samples, weights->scaled, weights->time_ns});
     }
 }
 
 static void want_names(struct entry_table *table) {
-    struct profile *profile = table->profile;
-    while (table->wanted < profile->entries.count) {
-        const struct entry *entry = &profile->entries.items[table->wanted++];
-        names_want_stack(profile->names, entry->key.stack);
-        if (profile->options.dimensions & BY_BRANCH)
-            names_want(profile->names, profile_detail(profile, entry)->branch_target);
+    const struct entry_sink *sink = &table->sink;
+    while (table->wanted < sink->entries->count) {
+        const struct entry *entry = &sink->entries->items[table->wanted++];
+        names_want_stack(sink->names, entry->key.stack);
+        if (sink->has_branches)
+            names_want(sink->names, entry_table_detail(table, entry->key.detail)->branch_target);
     }
 }
 
@@ -66,23 +80,25 @@ static void apply_block(void *context, size_t worker) {
     want_names(table);
 }
 
-void entry_table_init(struct entry_table *table, struct profile *profile) {
+void entry_table_init(struct entry_table *table, struct entry_sink sink) {
     *table = (struct entry_table){
-        .profile = profile,
+        .sink = sink,
+        .details = MAP_OF(struct stored_detail, detail),
         .filling = mem_resize(NULL, ADDITIONS_PER_BLOCK, sizeof(struct addition)),
         .applying = mem_resize(NULL, ADDITIONS_PER_BLOCK, sizeof(struct addition)),
         .task = {.run = apply_block, .context = table, .state = TASK_DONE}};
 }
 
 void entry_table_deinit(struct entry_table *table) {
-    workers_wait(table->profile->workspace->workers, &table->task);
+    workers_wait(table->sink.workers, &table->task);
+    map_deinit(&table->details);
     free(table->filling);
     free(table->applying);
     hash_index_deinit(&table->index);
 }
 
 static void swap_blocks(struct entry_table *table) {
-    workers_wait(table->profile->workspace->workers, &table->task);
+    workers_wait(table->sink.workers, &table->task);
     struct addition *spare = table->applying;
     table->applying = table->filling;
     table->to_apply = table->filled;
@@ -96,20 +112,20 @@ void entry_table_settle(struct entry_table *table) {
 }
 
 void entry_table_hand_over(struct entry_table *table) {
-    const struct profile *profile = table->profile;
+    const struct entry_sink *sink = &table->sink;
     // The reading thread adds to the details of branches, which want_names looks at.
-    if (profile->workspace->live || (profile->options.dimensions & BY_BRANCH)) {
+    if (sink->live || sink->has_branches) {
         entry_table_settle(table);
     } else {
         swap_blocks(table);
-        workers_start(profile->workspace->workers, &table->task);
+        workers_start(sink->workers, &table->task);
     }
 }
 
 void entry_table_reindex(struct entry_table *table, size_t named) {
-    const struct profile *profile = table->profile;
+    const struct entry_sink *sink = &table->sink;
     hash_index_deinit(&table->index);
-    for (size_t i = 0; i < profile->entries.count; i++)
-        hash_index_add(&table->index, hash_key(&profile->entries.items[i].key), i);
+    for (size_t i = 0; i < sink->entries->count; i++)
+        hash_index_add(&table->index, hash_key(&sink->entries->items[i].key), i);
     table->wanted = named;
 }

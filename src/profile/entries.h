@@ -1,22 +1,42 @@
 // Adds samples up in a profile's entries. A worker does so, a block at a time and in their order,
-// while the reading thread fills the next block. Private to the users of builder.h.
+// while the reading thread fills the next block.
 #pragma once
 
-#include "profile/profile.h"
+#include "base/containers/map.h"
+#include "profile/entry.h"
+#include "profile/names.h"
+#include "profile/timeline.h"
 
 // A sample on its way to its entry.
 struct addition {
     struct entry_key key;
     struct weights weights;
     uint64_t time;
+    bool is_wait;
 };
 
 enum {
     ADDITIONS_PER_BLOCK = 4096
 };
 
+struct stored_detail {
+    struct entry_detail detail;
+};
+
+// Where the table's results go.
+struct entry_sink {
+    entry_vec *entries;
+    moment_vec *moments; // this and the next are NULL if they are not wanted
+    struct timeline *timeline;
+    struct names *names; // is asked for the names of each new entry
+    struct workers *workers;
+    bool has_branches; // and so for the names of their targets
+    bool live;
+};
+
 struct entry_table {
-    struct profile *profile;
+    struct entry_sink sink;
+    struct map details;       // an entry's `detail` is a position in it, plus 1
     struct addition *filling; // a block
     size_t filled;
 
@@ -27,8 +47,11 @@ struct entry_table {
     size_t wanted; // the names of the entries before this were asked for
 };
 
-void entry_table_init(struct entry_table *table, struct profile *profile);
+void entry_table_init(struct entry_table *table, struct entry_sink sink);
 void entry_table_deinit(struct entry_table *table);
+
+uint32_t entry_table_intern_detail(struct entry_table *table, const struct entry_detail *detail);
+const struct entry_detail *entry_table_detail(const struct entry_table *table, uint32_t detail);
 
 // To be filled in place. It counts once entry_table_commit is called.
 static inline struct addition *entry_table_next(struct entry_table *table) {
@@ -38,7 +61,7 @@ static inline struct addition *entry_table_next(struct entry_table *table) {
 // For entry_table_commit.
 void entry_table_hand_over(struct entry_table *table);
 
-// Unless the workspace is live, the profile's entries, moments and names may be in a worker's hands
+// Unless it is live, the sink's entries, moments and names may be in a worker's hands
 // from here until entry_table_settle.
 static inline void entry_table_commit(struct entry_table *table) {
     if (++table->filled == ADDITIONS_PER_BLOCK)

@@ -2,9 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "files/input.h"
 #include "profile/pattern.h"
-#include "profile/time_filter.h"
 
 enum {
     LARGEST_LIST_FILE = 64 << 20
@@ -20,7 +18,7 @@ typedef VEC(struct number_range) range_vec;
 struct filter {
     struct string_pool comms, dsos, symbols;
     range_vec pids, tids, cpus;
-    time_span_vec spans;
+    struct time_filter time;
     struct pattern *focus, *parent, *ignore;
     const char *symbol_part;
     bool hide_unresolved;
@@ -99,7 +97,7 @@ struct error *filter_create(const struct filter_options *options, struct filter 
     made->symbol_part = options->symbol_part;
     made->hide_unresolved = options->hide_unresolved;
     if (options->time)
-        TRY(time_spans_parse(options->time, &made->spans));
+        TRY(time_filter_parse(&made->time, options->time));
     *filter = TAKE(made);
     return NULL;
 }
@@ -113,7 +111,7 @@ void filter_destroy(struct filter *filter) {
     vec_free(&filter->pids);
     vec_free(&filter->tids);
     vec_free(&filter->cpus);
-    vec_free(&filter->spans);
+    time_filter_deinit(&filter->time);
     pattern_destroy(filter->focus);
     pattern_destroy(filter->parent);
     pattern_destroy(filter->ignore);
@@ -121,24 +119,7 @@ void filter_destroy(struct filter *filter) {
 }
 
 struct error *filter_begin_recording(struct filter *filter, const char *path) {
-    if (!filter->spans.count || !filter->spans.items[0].in_percent)
-        return NULL;
-    struct stat status;
-    if (str_equal(path, "-") || (stat(path, &status) == 0 && S_ISFIFO(status.st_mode)))
-        return error_new(
-            "--time in percent needs a file, as a pipe does not tell its length; give seconds");
-    AUTO(input) *input = NULL;
-    TRY(input_open(path, true, NULL, &input));
-    uint64_t first = UINT64_MAX, last = 0;
-    struct record record;
-    while (reader_next(input->reader, &record) == READ_RECORD) {
-        if (record.type == PERF_RECORD_SAMPLE && record.time) {
-            first = min_u64(first, record.time);
-            last = max_u64(last, record.time);
-        }
-    }
-    time_spans_fit(&filter->spans, min_u64(first, last), last);
-    return reader_take_error(input->reader);
+    return time_filter_begin_recording(&filter->time, path);
 }
 
 static bool has_number(const range_vec *ranges, int32_t number) {
@@ -153,12 +134,18 @@ static bool has_name(const struct string_pool *names, const char *name) {
 }
 
 bool filter_keeps_moment(const struct filter *filter, uint64_t time, int32_t cpu) {
-    if (!has_number(&filter->cpus, cpu))
-        return false;
-    VEC_EACH (span, &filter->spans)
-        if (time >= span->first && time <= span->last)
-            return true;
-    return !filter->spans.count;
+    return has_number(&filter->cpus, cpu) && filter_clip(filter, &(struct time_range){time, time});
+}
+
+bool filter_clip(const struct filter *filter, struct time_range *range) {
+    return time_filter_clip(&filter->time, range);
+}
+
+bool filter_keeps_time(const struct filter *filter, const struct stream_item *item) {
+    if (!item->is_wait)
+        return filter_keeps_moment(filter, item->record.time, item->cpu);
+    struct time_range range = wait_range(item);
+    return has_number(&filter->cpus, item->cpu) && filter_clip(filter, &range);
 }
 
 bool filter_keeps_thread(const struct filter *filter, const char *comm, int32_t pid, int32_t tid) {
@@ -208,7 +195,7 @@ void filter_forget_functions(struct filter *filter) {
 
 bool filter_keeps(const struct filter *filter, const struct stream_item *item,
                   struct names *names) {
-    if (!filter_keeps_moment(filter, item->record.time, item->cpu) ||
+    if (!filter_keeps_time(filter, item) ||
         !filter_keeps_thread(filter, item->comm, item->pid, item->tid))
         return false;
     if (!filter_chooses_functions(filter) || !item->stack)

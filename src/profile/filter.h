@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/names.h"
+#include "profile/time_filter.h"
 #include "stream/stream.h"
 
 // As typed: lists with commas, or NULL.
@@ -30,6 +31,10 @@ DEFINE_AUTO(filter);
 MUST_USE struct error *filter_begin_recording(struct filter *filter, const char *path);
 
 bool filter_keeps_moment(const struct filter *filter, uint64_t time, int32_t cpu);
+// The same for a sample, or for a wait of which any part is chosen.
+bool filter_keeps_time(const struct filter *filter, const struct stream_item *item);
+// Narrows the range to its first part that --time chooses. False if it has none.
+bool filter_clip(const struct filter *filter, struct time_range *range);
 bool filter_keeps_thread(const struct filter *filter, const char *comm, int32_t pid, int32_t tid);
 bool filter_keeps_function(const struct filter *filter, const struct function *function);
 // Some filter needs names.

@@ -18,28 +18,30 @@ struct slice {
     } spelt[SLICE_ENTRIES];
 };
 
-void path_table_deinit(struct path_table *table) {
+void path_table_clear(struct path_table *table) {
     arena_deinit(&table->arena);
     hash_index_deinit(&table->index);
+    table->paths->count = 0;
+    *table = (struct path_table){.paths = table->paths};
 }
 
-static const struct path *intern(struct path_table *table, struct profile *profile,
+static const struct path *intern(struct path_table *table, const struct names *names,
                                  const uint32_t *functions, const struct spelt *spelt) {
     size_t size = spelt->depth * sizeof *functions;
     struct hash_probe probe = hash_probe(spelt->hash);
     while (hash_index_next(&table->index, &probe)) {
-        const struct path *path = profile->paths.items[probe.position];
+        const struct path *path = table->paths->items[probe.position];
         if (path->depth == spelt->depth && memcmp(path->functions, functions, size) == 0)
             return path;
     }
     struct path *path = arena_alloc(&table->arena, sizeof *path + size);
-    *path = (struct path){(uint32_t)profile->paths.count, spelt->depth, 0};
+    *path = (struct path){(uint32_t)table->paths->count, spelt->depth, 0};
     while (path->self + 1 < path->depth &&
-           profile_function(profile, functions[path->self])->kind == FUNCTION_INLINED)
+           names_function(names, functions[path->self])->kind == FUNCTION_INLINED)
         path->self++;
     memcpy(path->functions, functions, size);
     hash_index_add(&table->index, spelt->hash, path->id);
-    vec_push(&profile->paths, path);
+    vec_push(table->paths, path);
     return path;
 }
 
@@ -58,20 +60,19 @@ static void spell_slice(void *context, size_t worker) {
     }
 }
 
-static void intern_slice(struct path_table *table, struct profile *profile,
-                         const struct slice *slice) {
+static void intern_slice(struct path_table *table, const struct slice *slice) {
     const uint32_t *functions = slice->functions.items;
     for (size_t i = 0; i < slice->count; functions += slice->spelt[i++].depth) {
         if (i + READ_AHEAD < slice->count)
             hash_index_prefetch(&table->index, slice->spelt[i + READ_AHEAD].hash);
-        slice->entries[i].path = intern(table, profile, functions, &slice->spelt[i]);
+        slice->entries[i].path = intern(table, slice->names, functions, &slice->spelt[i]);
     }
 }
 
 // Workers spell a few slices ahead. Paths are numbered here, in the order of the entries.
-void paths_assign(struct path_table *table, struct profile *profile, size_t first) {
-    struct workers *workers = profile->workspace->workers;
-    size_t count = (profile->entries.count - first + SLICE_ENTRIES - 1) / SLICE_ENTRIES;
+void paths_assign(struct path_table *table, const struct names *names, struct workers *workers,
+                  entry_vec *entries, size_t first) {
+    size_t count = (entries->count - first + SLICE_ENTRIES - 1) / SLICE_ENTRIES;
     size_t ring_size = min_u64(count, SLICES_AHEAD), started = 0;
     AUTO_FREE struct slice *ring = NEW_ARRAY(struct slice, ring_size);
     for (size_t done = 0; done < count; done++) {
@@ -79,13 +80,13 @@ void paths_assign(struct path_table *table, struct profile *profile, size_t firs
             struct slice *slice = &ring[started % ring_size];
             size_t start = first + started * SLICE_ENTRIES;
             slice->task = (struct task){.run = spell_slice, .context = slice};
-            slice->names = profile->names;
-            slice->entries = profile->entries.items + start;
-            slice->count = min_u64(SLICE_ENTRIES, profile->entries.count - start);
+            slice->names = names;
+            slice->entries = entries->items + start;
+            slice->count = min_u64(SLICE_ENTRIES, entries->count - start);
             workers_start(workers, &slice->task);
         }
         workers_wait(workers, &ring[done % ring_size].task);
-        intern_slice(table, profile, &ring[done % ring_size]);
+        intern_slice(table, &ring[done % ring_size]);
     }
     for (size_t i = 0; i < ring_size; i++)
         vec_free(&ring[i].functions);

@@ -28,7 +28,7 @@ struct recorder {
     struct controller *controller;
     struct workspace *workspace;
     struct reader *reader;
-    struct stream *stream;
+    struct copy_stream *stream;
     struct rewrite *rewrite;
     struct ledger *ledger; // these two are NULL unless there may be several pieces
     struct counter_rebase *counter_rebase;
@@ -53,7 +53,7 @@ void recorder_destroy(struct recorder *recorder) {
     counter_rebase_destroy(recorder->counter_rebase);
     ledger_destroy(recorder->ledger);
     rewrite_destroy(recorder->rewrite);
-    stream_destroy(recorder->stream);
+    copy_stream_destroy(recorder->stream);
     reader_destroy(recorder->reader);
     workspace_destroy(recorder->workspace);
     capture_destroy(recorder->capture);
@@ -95,12 +95,12 @@ static struct error *open_stream(struct recorder *recorder) {
     TRY(reader_open_live(capture_source(recorder->capture), recorder->reading_notes,
                          &recorder->reader));
     // Without unwinding, stacks are followed only to learn which binaries to save.
-    struct stream_options how = {.verbatim = true, .stacks = STACKS_FULL};
+    struct copy_options how = {.stacks = STACKS_FULL};
     if (!unwinds && recorder->options->capture.sampling.no_build_ids)
         how.stacks = STACKS_NONE;
     else if (keeps_stack_copies(recorder))
         how.stacks = STACKS_LEAF;
-    recorder->stream = stream_create(recorder->workspace, recorder->reader, &how);
+    recorder->stream = copy_stream_create(recorder->workspace, recorder->reader, &how);
     return NULL;
 }
 
@@ -132,9 +132,9 @@ struct error *recorder_start(struct recorder_options *options, struct notes *not
 // Which binaries a copied stack leads through is not known until someone unwinds it.
 static module_vec needed_modules(struct recorder *recorder) {
     if (!recorder->options->all_binaries && !keeps_stack_copies(recorder))
-        return stream_hit_modules(recorder->stream);
+        return copy_stream_hit_modules(recorder->stream);
     module_vec all = {0};
-    VEC_EACH (module, stream_modules(recorder->stream))
+    VEC_EACH (module, copy_stream_modules(recorder->stream))
         vec_push(&all, *module);
     return all;
 }
@@ -228,13 +228,13 @@ static void plan_cut(struct recorder *recorder, uint64_t now) {
 }
 
 // The items lag behind the clock, so a cut waits for those that belong before it.
-static bool begins_a_piece(struct recorder *recorder, const struct stream_item *item) {
+static bool begins_a_piece(struct recorder *recorder, const struct copied_record *item) {
     uint64_t now = clock_ns(CLOCK_MONOTONIC), most = recorder->options->piece_bytes;
     if (!recorder->cut)
         plan_cut(recorder, now);
-    bool caught_up = recorder->was_idle && item->kind == ITEM_IDLE;
-    recorder->was_idle = item->kind == ITEM_IDLE;
-    if (item->kind == ITEM_IDLE)
+    bool caught_up = recorder->was_idle && !item;
+    recorder->was_idle = !item;
+    if (!item)
         return caught_up && recorder->cut && now > recorder->cut + CUT_PATIENCE;
     if (recorder->cut && item->record.time > recorder->cut_sample_time)
         return true;
@@ -253,21 +253,24 @@ static struct error *flush_when_due(struct recorder *recorder) {
     return writer_flush(recorder->writer);
 }
 
-static struct error *write_item(struct recorder *recorder, const struct stream_item *item) {
+// Without a record, the input is idle.
+static struct error *write_item(struct recorder *recorder, const struct copied_record *item) {
     if (recorder->ledger && begins_a_piece(recorder, item))
         TRY(start_next_piece(recorder));
-    if (item->kind == ITEM_IDLE || item->record.type == RECORD_FINISHED_ROUND)
+    if (!item || item->record.type == RECORD_FINISHED_ROUND)
         TRY(flush_when_due(recorder));
-    if (item->kind == ITEM_IDLE)
+    if (!item)
         return NULL;
-    struct stream_item lowered;
+    struct copied_record lowered;
     if (recorder->ledger) {
         ledger_add(recorder->ledger, &item->record);
         lowered = *item;
         lowered.record.bytes = counter_rebase_apply(recorder->counter_rebase, &item->record);
         item = &lowered;
     }
-    rewrite_item(recorder->rewrite, item, recorder->writer);
+    struct record record;
+    if (rewrite_record(recorder->rewrite, item, &record))
+        rewrite_write(&record, recorder->writer);
     recorder->latest_time = max_u64(recorder->latest_time, item->record.time);
     uint64_t most = recorder->options->most_bytes;
     recorder->outcome.reached_most_bytes =
@@ -277,14 +280,15 @@ static struct error *write_item(struct recorder *recorder, const struct stream_i
 
 static struct error *write_stream(struct recorder *recorder) {
     struct error *error = NULL;
-    const struct stream_item *item;
+    struct copied_record copied;
+    enum read_result result;
     while (!error && !recorder->outcome.reached_most_bytes &&
-           (item = stream_next(recorder->stream)))
-        error = write_item(recorder, item);
+           (result = copy_stream_next(recorder->stream, &copied)) != READ_END)
+        error = write_item(recorder, result == READ_RECORD ? &copied : NULL);
     capture_stop(recorder->capture);
-    while (stream_next(recorder->stream))
+    while (copy_stream_next(recorder->stream, &copied) != READ_END)
         continue;
-    return error_first(error, stream_finish(recorder->stream));
+    return error_first(error, copy_stream_finish(recorder->stream));
 }
 
 struct error *recorder_run(struct recorder *recorder, struct recorder_outcome *outcome) {
@@ -293,7 +297,7 @@ struct error *recorder_run(struct recorder *recorder, struct recorder_outcome *o
     struct error *error = write_stream(recorder);
     if (recorder->writer)
         error = error_first(error, close_file(recorder));
-    const struct tally *tally = stream_tally(recorder->stream);
+    const struct tally *tally = copy_stream_tally(recorder->stream);
     *outcome = recorder->outcome;
     outcome->lost = tally_lost(tally);
     outcome->throttles = tally->throttles;

@@ -30,9 +30,9 @@ struct hit {
     const struct module *module;
 };
 
-void address_cache_init(struct address_cache *cache, struct workspace *workspace, bool interns) {
+void address_cache_init(struct address_cache *cache, struct workspace *workspace) {
     *cache = (struct address_cache){.workspace = workspace,
-                                    .interns = interns,
+
                                     .hits = MAP_OF(struct hit, module),
                                     .known_rules = MAP_OF(struct known_rule, key),
                                     .rules = NEW_ARRAY(struct cached_rule, 1 << RULE_CACHE_BITS)};
@@ -71,6 +71,13 @@ static void note_hit(struct address_cache *cache, struct module *module) {
         vec_push(cache->new_hits, module);
 }
 
+void address_cache_touch(struct address_cache *cache, const struct address_scope *scope,
+                         uint64_t address) {
+    const struct mapping *mapping = space_find(scope->space, address);
+    if (mapping)
+        note_hit(cache, mapping->module);
+}
+
 static uint64_t offset_in(const struct mapping *mapping, uint64_t address) {
     return address - mapping->start + mapping->offset;
 }
@@ -99,8 +106,6 @@ uint32_t address_cache_look_up(struct address_cache *cache, const struct address
     const struct mapping *mapping = space_find(scope->space, address - is_return);
     if (mapping)
         note_hit(cache, mapping->module);
-    if (!cache->interns)
-        return 0;
     struct location location = {.module = mapping ? mapping->module : cache->workspace->unknown,
                                 .offset = mapping ? offset_in(mapping, address) : address,
                                 .kind = is_return ? LOCATION_RETURN : LOCATION_EXACT,

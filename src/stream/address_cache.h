@@ -22,7 +22,6 @@ struct cached_rule {
 
 struct address_cache {
     struct workspace *workspace;
-    bool interns;         // else every address has location 0, and only hits are noted
     bool by_function;     // see stream_options
     module_vec *new_hits; // gets each module at its first hit; may be NULL
     struct map hits;
@@ -49,13 +48,16 @@ static inline struct address_scope address_scope_of(const struct space *space, u
     return (struct address_scope){space, cpumode, tag};
 }
 
-void address_cache_init(struct address_cache *cache, struct workspace *workspace, bool interns);
+void address_cache_init(struct address_cache *cache, struct workspace *workspace);
 void address_cache_deinit(struct address_cache *cache);
 // Call it before each run of lookups. True if the workspace's stacks were replaced since.
 bool address_cache_refresh(struct address_cache *cache);
 
 bool address_cache_has_hit(const struct address_cache *cache, const struct module *module);
 
+// Only notes the module that holds the address as hit.
+void address_cache_touch(struct address_cache *cache, const struct address_scope *scope,
+                         uint64_t address);
 uint32_t address_cache_look_up(struct address_cache *cache, const struct address_scope *scope,
                                uint64_t address, bool is_return);
 

@@ -33,3 +33,13 @@ void pending_release(const struct pending *kept) {
     space_release(kept->item.user_space);
     space_release(kept->item.kernel_space);
 }
+
+void batch_give_addresses(struct batch *batch, struct pending *pending, const void *addresses,
+                          size_t count) {
+    size_t first = batch->addresses.count;
+    vec_resize(&batch->addresses, first + count);
+    if (count)
+        memcpy(batch->addresses.items + first, addresses, count * sizeof(uint64_t));
+    pending->first_address = (uint32_t)first;
+    pending->item.address_count = (uint32_t)count;
+}

@@ -3,9 +3,15 @@
 
 #include <stdalign.h>
 
-#include "stream/stream.h"
+#include "base/clock.h"
+#include "stream/item.h"
+
+// A task is still sampled for a moment after its EXIT record, so it is remembered for this long.
+#define LONGEST_EXIT_NS NS_PER_SECOND
 
 enum {
+    BATCH_RECORDS = 512,
+    BATCH_BYTES = 512 * 1024,
     BATCH_HOLD_SLOTS = 256,
     BATCH_WRITE_AHEAD = 8
 };
@@ -15,8 +21,7 @@ struct pending {
     const uint8_t *deferred_frames; // the user frames that the sample's chain has a cookie for
     uint32_t deferred_count;
     uint32_t first_address; // in the batch's addresses
-    bool is_wait;
-    bool has_no_stack; // a wait that only switch records tell of
+    bool has_no_stack;      // a wait that only switch records tell of
     uint8_t wait_kind;
 };
 
@@ -39,6 +44,11 @@ struct batch {
 // Releases what it holds, and keeps the memory for the next use.
 void batch_clear(struct batch *batch);
 void batch_deinit(struct batch *batch);
+
+// Whether to stop filling it, after so many records were read for it.
+static inline bool batch_is_full(const struct batch *batch, size_t records) {
+    return records >= BATCH_RECORDS || batch->bytes >= BATCH_BYTES;
+}
 
 // Items share a few chunks and spaces. Retaining each only once keeps the sequencer from
 // writing to memory that the workers are reading.
@@ -75,6 +85,10 @@ static inline struct pending *batch_add(struct batch *batch, const struct pendin
     vec_push(&batch->items, *pending);
     return vec_last(&batch->items);
 }
+
+// Appends to the batch's addresses, for this item.
+void batch_give_addresses(struct batch *batch, struct pending *pending, const void *addresses,
+                          size_t count);
 
 // A copy that outlives its batch and its place in the input, until pending_release.
 struct pending pending_keep(const struct pending *pending);

@@ -2,32 +2,32 @@
 
 #include <inttypes.h>
 
-#include "base/clock.h"
-#include "perfdata/write/encode.h"
 #include "process/machine.h"
 #include "stream/weights/counter_deltas.h"
-#include "stream/weights/gaps.h"
-#include "stream/weights/holding.h"
+#include "stream/weights/cpu_time.h"
+#include "stream/weights/deferred_chains.h"
+#include "stream/weights/multiplexing.h"
+#include "stream/weights/off_cpu.h"
 
-#define LONGEST_SWITCH_NS (50 * NS_PER_US)
-#define LONGEST_EXIT_NS NS_PER_SECOND // a task is sampled for a moment after its EXIT
-
-// What the pass remembers of a thread. Samples of a plain clock need none.
+// What is remembered of a thread. Samples of a plain clock need none.
 struct account {
     struct thread_counters counters;
     struct thread_gaps gaps;
-    struct holding holding;
+    struct deferred_chains deferred;
+    struct off_cpu off_cpu;
 };
 
 struct event_state {
     struct event_totals totals;
-    bool is_clock;
+    struct event_readings readings;
+    bool is_clock, marks_wakeups;
 };
 
 struct sequencer {
     struct notes *notes;
     const struct header *header;
     struct stream_options options;
+    struct lookahead input;
     struct machine *machine;
     struct batch *batch; // that is being filled; NULL between calls
     // The one at hand: clearing a new one each time would take a tenth of the pass.
@@ -48,7 +48,8 @@ static void add_new_events(struct sequencer *sequencer) {
         state->totals.event = event;
         state->totals.is_wait = event_marks_off_cpu(event);
         state->is_clock = event_is_clock(event);
-        if (state->totals.is_wait && !sequencer->off_cpu && !sequencer->options.verbatim)
+        state->marks_wakeups = event_marks_wakeups(event);
+        if (state->totals.is_wait && !sequencer->off_cpu)
             sequencer->off_cpu = event;
         vec_push(&sequencer->events, state);
     }
@@ -82,8 +83,8 @@ static inline void place_item(struct sequencer *sequencer, struct stream_item *i
 static inline void emit(struct sequencer *sequencer, struct thread *thread,
                         const struct pending *sample) {
     weights_add(&state_of(sequencer, sample->item.event)->totals.weights, &sample->item.weights);
-    if (sample->item.record.event->defers_callchain && !sequencer->options.verbatim)
-        holding_add_sample(&account_of(thread)->holding, sample, sequencer->batch);
+    if (sample->item.record.event->defers_callchain)
+        deferred_chains_add(&account_of(thread)->deferred, sample, sequencer->batch);
     else
         batch_add(sequencer->batch, sample);
 }
@@ -91,50 +92,22 @@ static inline void emit(struct sequencer *sequencer, struct thread *thread,
 // Waits.
 
 static void end_wait(struct sequencer *sequencer, struct thread *thread, uint64_t time) {
-    struct holding *holding = &account_of(thread)->holding;
-    if (holding->waiting) {
-        uint64_t length = time - min_u64(holding->wait.item.record.time, time);
-        holding->wait.item.weights = (struct weights){1, length, length, length};
-        emit(sequencer, thread, &holding->wait);
+    struct off_cpu *off_cpu = &account_of(thread)->off_cpu;
+    const struct pending *wait = off_cpu_end(off_cpu, time);
+    if (wait) {
+        tally_add_time(&sequencer->tally, time);
+        emit(sequencer, thread, wait);
     }
-    holding_drop_wait(holding);
-}
-
-// Where the kernel gave no sample at the switch, one is made, so that every wait has its record.
-static void set_wait_without_stack(struct sequencer *sequencer, struct thread *thread,
-                                   uint64_t time, int32_t cpu) {
-    const struct event *event = sequencer->off_cpu;
-    struct sample sample = {
-        .head = {.time = time, .pid = thread->pid, .tid = thread->tid, .cpu = cpu}};
-    AUTO_OUTPUT struct output bytes = {0};
-    if (!encode_sample(&bytes, &event->attr, PERF_RECORD_MISC_USER, &sample))
-        return;
-    struct record record = {.bytes = (const uint8_t *)bytes.data,
-                            .event = event,
-                            .time = time,
-                            .type = PERF_RECORD_SAMPLE,
-                            .misc = PERF_RECORD_MISC_USER,
-                            .size = (uint16_t)bytes.size};
-    struct pending wait = {.has_no_stack = true};
-    place_item(sequencer, &wait.item, &record, thread, cpu);
-    holding_set_wait(&account_of(thread)->holding, &wait);
+    off_cpu_clear(off_cpu);
 }
 
 static void begin_wait(struct sequencer *sequencer, struct thread *thread, uint64_t time,
                        int32_t cpu, enum wait_kind kind) {
-    struct holding *holding = &account_of(thread)->holding;
-    if (holding->waiting || !holding_has_wait(holding))
-        set_wait_without_stack(sequencer, thread, time, cpu);
-    holding->waiting = holding_has_wait(holding);
-    holding->wait.item.record.time = time;
-    holding->wait.wait_kind = (uint8_t)kind;
-}
-
-// A sample ends a wait whose own end was lost, unless it was taken on the way off the CPU.
-static void notice_running(struct sequencer *sequencer, struct thread *thread, uint64_t time) {
-    const struct holding *holding = &account_of(thread)->holding;
-    if (holding->waiting && time > holding->wait.item.record.time + LONGEST_SWITCH_NS)
-        end_wait(sequencer, thread, time);
+    struct stream_item who = {0};
+    place_item(sequencer, &who, &(struct record){.event = sequencer->off_cpu, .time = time}, thread,
+               cpu);
+    tally_add_time(&sequencer->tally, time);
+    off_cpu_begin(&account_of(thread)->off_cpu, &who, kind);
 }
 
 static void add_switch(struct sequencer *sequencer, const struct record *record) {
@@ -163,7 +136,7 @@ static void add_birth_or_death(struct sequencer *sequencer, const struct record 
         return;
     struct thread *thread = machine_thread(sequencer->machine, task.pid, task.tid);
     if (record->type == PERF_RECORD_EXIT)
-        holding_drop_wait(&account_of(thread)->holding);
+        off_cpu_clear(&account_of(thread)->off_cpu);
     else if (thread->born_here)
         begin_wait(sequencer, thread, record->time, -1, WAIT_PREEMPTED);
 }
@@ -185,14 +158,31 @@ static uint64_t estimate_time(struct sequencer *sequencer, struct thread *thread
     return interval_scale(interval, gaps_cap(&sequencer->gaps, item->event, interval.running));
 }
 
-static inline void weigh_and_emit(struct sequencer *sequencer, struct thread *thread,
-                                  struct pending *sample, uint64_t period,
-                                  struct interval interval) {
+static void weigh_and_emit(struct sequencer *sequencer, struct thread *thread,
+                           struct pending *sample, uint64_t period, struct interval interval) {
     struct stream_item *item = &sample->item;
     uint64_t scaled = interval_scale(interval, period);
     bool is_clock = state_of(sequencer, item->event)->is_clock;
     item->weights = (struct weights){
         1, period, scaled, is_clock ? scaled : estimate_time(sequencer, thread, item, interval)};
+    emit(sequencer, thread, sample);
+}
+
+// A sample that holds no counters of its own.
+static inline void add_plain_sample(struct sequencer *sequencer, struct thread *thread,
+                                    struct pending *sample, uint64_t period) {
+    struct stream_item *item = &sample->item;
+    struct event_state *state = state_of(sequencer, item->event);
+    if (state->readings.needs_next)
+        readings_look_ahead(&state->readings, &sequencer->input, &item->record);
+    uint64_t scaled = interval_scale(state->readings.scale, period), time_ns = scaled;
+    if (!state->is_clock) {
+        time_ns = estimate_time(sequencer, thread, item, (struct interval){0});
+        // Without switch records, the gap while the event had no counter was taken for a sleep.
+        if (!account_of(thread)->gaps.switched)
+            time_ns = interval_scale(state->readings.scale, time_ns);
+    }
+    item->weights = (struct weights){1, period, scaled, time_ns};
     emit(sequencer, thread, sample);
 }
 
@@ -205,8 +195,8 @@ static const struct event *owner_of_value(const struct header *header, const str
 }
 
 // One sample for each counter that has moved.
-static void add_readings(struct sequencer *sequencer, struct thread *thread,
-                         struct pending *pending) {
+static void add_sampled_counters(struct sequencer *sequencer, struct thread *thread,
+                                 struct pending *pending) {
     const struct record *record = &pending->item.record;
     struct sample sample;
     if (!sample_parse(record, &sample)) {
@@ -244,18 +234,20 @@ static bool add_sample(struct sequencer *sequencer, const struct record *record)
     struct pending *sample = &sequencer->sample;
     place_item(sequencer, &sample->item, record, thread, head.cpu);
     sample->item.ip = head.ip;
-    if (sequencer->options.verbatim) {
-        sample->item.weights = (struct weights){1, head.period, head.period, 0};
-        emit(sequencer, thread, sample);
-    } else if (state_of(sequencer, record->event)->totals.is_wait) {
-        holding_set_wait(&account_of(thread)->holding, sample);
+    const struct event_state *state = state_of(sequencer, record->event);
+    if (state->marks_wakeups) {
+        sample->item.weights = (struct weights){1, 1, 1, 0};
+        if (sequencer->options.wakeups)
+            emit(sequencer, thread, sample);
+    } else if (state->totals.is_wait) {
+        off_cpu_set_stack(&account_of(thread)->off_cpu, sample);
     } else {
-        if (thread->account)
-            notice_running(sequencer, thread, record->time);
+        if (thread->account && off_cpu_missed_end(&account_of(thread)->off_cpu, record->time))
+            end_wait(sequencer, thread, record->time);
         if (record->event->attr.sample_type & PERF_SAMPLE_READ)
-            add_readings(sequencer, thread, sample);
+            add_sampled_counters(sequencer, thread, sample);
         else
-            weigh_and_emit(sequencer, thread, sample, head.period, (struct interval){0});
+            add_plain_sample(sequencer, thread, sample, head.period);
     }
     return true;
 }
@@ -281,6 +273,26 @@ static void add_other_item(struct sequencer *sequencer, const struct record *rec
     batch_add(sequencer->batch, &other);
 }
 
+static void add_counter_reading(struct sequencer *sequencer, const struct record *record) {
+    struct counter_reading reading;
+    if (!record_counter_reading(record, &reading))
+        return;
+    struct event_state *state = state_of(sequencer, record->event);
+    struct event_totals *totals = &state->totals;
+    uint64_t growth;
+    struct interval interval = readings_add(&state->readings, &reading, &growth);
+    totals->has_counted = true;
+    totals->counted += interval_scale(interval, growth);
+    totals->counted_unscaled += growth;
+    // Samples that hold counters are scaled by those, and so are the members of their group.
+    const struct event *leader = sequencer->header->events.items[record->event->group_leader];
+    if ((record->event->attr.sample_type | leader->attr.sample_type) & PERF_SAMPLE_READ)
+        return;
+    totals->running_ns += interval.running;
+    totals->enabled_ns += interval.enabled;
+    totals->multiplexed |= interval.enabled > interval.running;
+}
+
 static void add_other(struct sequencer *sequencer, const struct record *record) {
     sequencer->damaged += !machine_apply(sequencer->machine, record);
     switch (record->type) {
@@ -295,9 +307,12 @@ static void add_other(struct sequencer *sequencer, const struct record *record) 
     case RECORD_CALLCHAIN_DEFERRED: {
         struct record_trailer who = subject_of(record);
         struct thread *thread = machine_thread(sequencer->machine, who.pid, who.tid);
-        holding_release(&account_of(thread)->holding, record, sequencer->batch);
+        deferred_chains_release(&account_of(thread)->deferred, record, sequencer->batch);
         break;
     }
+    case PERF_RECORD_READ:
+        add_counter_reading(sequencer, record);
+        break;
     case RECORD_HEADER_ATTR:
         add_new_events(sequencer);
         break;
@@ -306,17 +321,14 @@ static void add_other(struct sequencer *sequencer, const struct record *record) 
     }
 }
 
-void sequencer_add(struct sequencer *sequencer, const struct record *record, struct batch *batch) {
-    sequencer->batch = batch;
+static void add_record(struct sequencer *sequencer, const struct record *record) {
     tally_add(&sequencer->tally, record);
     sequencer->last_time = max_u64(sequencer->last_time, record->time);
-    bool is_sample = record->type == PERF_RECORD_SAMPLE && add_sample(sequencer, record);
-    if (!is_sample) {
-        add_other(sequencer, record);
-        if (sequencer->options.other_records || sequencer->options.verbatim)
-            add_other_item(sequencer, record);
-    }
-    sequencer->batch = NULL;
+    if (record->type == PERF_RECORD_SAMPLE && add_sample(sequencer, record))
+        return;
+    add_other(sequencer, record);
+    if (sequencer->options.other_records)
+        add_other_item(sequencer, record);
 }
 
 static void end_thread(void *context, struct thread *thread) {
@@ -324,13 +336,29 @@ static void end_thread(void *context, struct thread *thread) {
     if (!thread->account)
         return;
     end_wait(sequencer, thread, sequencer->last_time);
-    holding_release(&account_of(thread)->holding, NULL, sequencer->batch);
+    deferred_chains_release(&account_of(thread)->deferred, NULL, sequencer->batch);
 }
 
-void sequencer_end(struct sequencer *sequencer, struct batch *batch) {
+static enum fill_result add_records(struct sequencer *sequencer) {
+    struct record record;
+    for (size_t count = 0; !batch_is_full(sequencer->batch, count); count++) {
+        enum read_result result = lookahead_next(&sequencer->input, &record);
+        if (result == READ_END)
+            machine_each_thread(sequencer->machine, end_thread, sequencer);
+        if (result != READ_RECORD)
+            return result == READ_END ? FILL_ENDED : FILL_IDLE;
+        add_record(sequencer, &record);
+        if (record.type == RECORD_FINISHED_ROUND && sequencer->input.live)
+            return FILL_ROUND_OVER;
+    }
+    return FILL_MORE;
+}
+
+enum fill_result sequencer_fill(struct sequencer *sequencer, struct batch *batch) {
     sequencer->batch = batch;
-    machine_each_thread(sequencer->machine, end_thread, sequencer);
+    enum fill_result result = add_records(sequencer);
     sequencer->batch = NULL;
+    return result;
 }
 
 static void retire_thread(void *context, struct thread *thread) {
@@ -339,29 +367,32 @@ static void retire_thread(void *context, struct thread *thread) {
     if (!account)
         return;
     if (sequencer->batch)
-        holding_release(&account->holding, NULL, sequencer->batch);
-    holding_deinit(&account->holding);
+        deferred_chains_release(&account->deferred, NULL, sequencer->batch);
+    deferred_chains_deinit(&account->deferred);
+    off_cpu_clear(&account->off_cpu);
     thread_counters_deinit(&account->counters);
     thread_gaps_deinit(&account->gaps);
     free(account);
 }
 
-struct sequencer *sequencer_create(struct workspace *workspace, const struct header *header,
+struct sequencer *sequencer_create(struct workspace *workspace, struct reader *reader,
                                    const struct stream_options *options) {
+    const struct header *header = reader_header(reader);
     struct sequencer *sequencer = NEW(struct sequencer);
+    sequencer->input = (struct lookahead){.order = order_create(reader), .live = workspace->live};
     sequencer->notes = workspace->notes;
     sequencer->header = header;
     sequencer->options = *options;
-    sequencer->machine = machine_create(
-        &(struct machine_setup){.modules = workspace->modules,
-                                .comms = workspace->comms,
-                                .notes = workspace->notes,
-                                .header = header,
-                                .archive = options->archive,
-                                .live = workspace->live,
-                                .plays_jit = options->stacks != STACKS_NONE && !options->verbatim,
-                                .retire = retire_thread,
-                                .context = sequencer});
+    sequencer->machine =
+        machine_create(&(struct machine_setup){.modules = workspace->modules,
+                                               .comms = workspace->comms,
+                                               .notes = workspace->notes,
+                                               .header = header,
+                                               .archive = options->archive,
+                                               .live = workspace->live,
+                                               .plays_jit = options->stacks != STACKS_NONE,
+                                               .retire = retire_thread,
+                                               .context = sequencer});
     counter_deltas_init(&sequencer->counters);
     gaps_init(&sequencer->gaps);
     add_new_events(sequencer);
@@ -376,6 +407,8 @@ void sequencer_destroy(struct sequencer *sequencer) {
     VEC_EACH (state, &sequencer->events)
         free(*state);
     vec_free(&sequencer->events);
+    lookahead_deinit(&sequencer->input);
+    order_destroy(sequencer->input.order);
     free(sequencer);
 }
 
@@ -415,7 +448,7 @@ void sequencer_note_skipped(const struct sequencer *sequencer, uint64_t damaged_
 
 static void find_held_samples(void *found, struct thread *thread) {
     const struct account *account = thread->account;
-    if (account && (account->holding.deferred.count || holding_has_wait(&account->holding)))
+    if (account && (account->deferred.held.count || off_cpu_holds_sample(&account->off_cpu)))
         *(bool *)found = true;
 }
 

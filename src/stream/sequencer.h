@@ -1,18 +1,22 @@
-// The sequencer: gives each record all that depends on earlier ones.
+// The part of a stream that must see the records one by one, in time order. It gives each sample
+// all that depends on earlier records: its thread's name and address spaces, and its weights.
+// Only the reading thread uses it; workers see nothing of it but the batches that it fills.
 #pragma once
 
-#include "stream/batch.h"
+#include "perfdata/tally.h"
+#include "process/catalog.h"
+#include "stream/pipeline.h"
+#include "stream/workspace.h"
 
 struct sequencer;
 
-struct sequencer *sequencer_create(struct workspace *workspace, const struct header *header,
+struct sequencer *sequencer_create(struct workspace *workspace, struct reader *reader,
                                    const struct stream_options *options);
 void sequencer_destroy(struct sequencer *sequencer);
 
-// Takes records in time order, and adds the items that each one completes.
-void sequencer_add(struct sequencer *sequencer, const struct record *record, struct batch *batch);
-// Adds the samples that were still held back, and ends the waits that are open.
-void sequencer_end(struct sequencer *sequencer, struct batch *batch);
+// Reads on, and adds the items that the records complete. At the end of the input those are also
+// the samples that were still held back, and the waits that are open.
+enum fill_result sequencer_fill(struct sequencer *sequencer, struct batch *batch);
 
 MUST_USE struct error *sequencer_check_limits(const struct sequencer *sequencer);
 const struct tally *sequencer_tally(const struct sequencer *sequencer);

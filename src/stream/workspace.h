@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/containers/string_pool.h"
+#include "stream/script_view.h"
 #include "stream/stacks.h"
 
 struct workspace {
@@ -12,6 +13,7 @@ struct workspace {
     uint32_t stacks_generation; // grows when `stacks` is replaced
     struct string_pool *comms;  // thread names; for the thread that reads
     struct module *unknown;     // [unknown]
+    enum frame_view frame_view; // which frames stacks show, where a recording has script frames
     bool live;
 };
 

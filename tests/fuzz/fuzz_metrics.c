@@ -18,8 +18,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     VEC_EACH (metric, &metrics)
         metric_evaluate(metric, weights);
 
-    AUTO_VEC time_span_vec spans = {0};
-    error_discard(time_spans_parse(lines.items[0], &spans));
-    time_spans_fit(&spans, 1, UINT64_MAX);
+    CLEANUP(time_filter_deinit) struct time_filter time = {0};
+    error_discard(time_filter_parse(&time, lines.items[0]));
+    time_filter_clip(&time, &(struct time_range){1, UINT64_MAX});
     return 0;
 }

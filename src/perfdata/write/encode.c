@@ -147,8 +147,8 @@ void encode_deferred(struct output *out, const struct stamp *stamp,
     encode_end(out, start, stamp);
 }
 
-void encode_lost(struct output *out, const struct stamp *stamp, uint64_t count) {
-    size_t start = begin(out, PERF_RECORD_LOST, stamp, 0);
+void encode_lost_side_band(struct output *out, const struct stamp *stamp, uint64_t count) {
+    size_t start = begin(out, PERF_RECORD_LOST, stamp, MISC_LOST_SIDE_BAND);
     put_u64(out, stamp->trailer.id);
     put_u64(out, count);
     encode_end(out, start, stamp);

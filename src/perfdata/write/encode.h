@@ -29,7 +29,8 @@ void encode_ksymbol(struct output *out, const struct stamp *stamp,
                     const struct ksymbol_record *symbol);
 void encode_deferred(struct output *out, const struct stamp *stamp,
                      const struct deferred_record *deferred);
-void encode_lost(struct output *out, const struct stamp *stamp, uint64_t count);
+// Of mappings, names, forks and exits.
+void encode_lost_side_band(struct output *out, const struct stamp *stamp, uint64_t count);
 void encode_lost_samples(struct output *out, const struct stamp *stamp, uint64_t count);
 // The stamp has the event's attr and one of its ids.
 void encode_counter_reading(struct output *out, const struct stamp *stamp,

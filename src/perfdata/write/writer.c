@@ -28,7 +28,7 @@ struct boundary {
 struct writer {
     char *name;
     int fd;
-    bool owns_fd, pipe;
+    bool pipe;
     struct output *memory; // in place of the descriptor, or NULL
     struct framing framing;
     struct error *error;
@@ -266,10 +266,6 @@ struct error *writer_finish(struct writer *writer) {
     TRY(writer_flush(writer));
     if (!writer->pipe)
         TRY(finish_file(writer));
-    // Some file systems report a failed write only now.
-    if (writer->owns_fd && close(writer->fd) < 0)
-        fail(writer, error_system(errno, "cannot write to %s", writer->name));
-    writer->owns_fd = false;
     return failure(writer);
 }
 
@@ -318,35 +314,10 @@ struct error *writer_open_memory(struct output *memory, struct writer_options op
 }
 
 // A new file, because whoever could open the old one must not read the new recording through it.
-static int create_private(const char *path) {
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-    AUTO_FREE char *target = realpath(path, NULL);
-    if (target && unlink(target) < 0)
-        return -1;
-    return open(target ? target : path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-}
-
-struct error *writer_open(const char *path, struct writer_options options,
-                          const struct header *header, struct writer **opened) {
-    if (str_equal(path, "-")) {
-        options.pipe = true;
-        return writer_open_fd(STDOUT_FILENO, "standard output", options, header, opened);
-    }
-    int fd = create_private(path);
-    if (fd < 0)
-        return error_system(errno, "cannot create %s", path);
-    struct writer *writer = create_on(fd, path, options.pipe);
-    writer->owns_fd = true;
-    return start(writer, options.compression, header, opened);
-}
 
 void writer_destroy(struct writer *writer) {
     if (!writer)
         return;
-    if (writer->owns_fd)
-        close(writer->fd);
     framing_deinit(&writer->framing);
     error_free(writer->error);
     output_deinit(&writer->pending);

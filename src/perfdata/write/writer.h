@@ -14,10 +14,6 @@ struct writer;
 
 // Each writes what `header` holds so far: attrs, names, features, and ID_INDEX from id_places. The
 // header must outlive the writer, and may go on growing: writer_finish looks at it again.
-//
-// This replaces a regular file with a new one of mode 0600. "-" is standard output.
-MUST_USE struct error *writer_open(const char *path, struct writer_options options,
-                                   const struct header *header, struct writer **writer);
 // The descriptor is not owned. `name` is for errors.
 MUST_USE struct error *writer_open_fd(int fd, const char *name, struct writer_options options,
                                       const struct header *header, struct writer **writer);

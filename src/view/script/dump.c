@@ -4,7 +4,9 @@
 
 #include "base/text.h"
 #include "perfdata/attr.h"
-#include "stream/stream.h"
+#include "perfdata/read/order.h"
+#include "perfdata/sample.h"
+#include "process/machine.h"
 #include "view/script/branches.h"
 #include "view/script/records.h"
 #include "view/script/registers.h"
@@ -117,23 +119,27 @@ static void put_numbers(const struct sample *sample, uint64_t has, struct output
         output_printf(out, "... transaction: %" PRIx64 "\n", sample->transaction);
 }
 
-static void put_owner(const struct stream_item *item, uint64_t ip, struct output *out) {
-    bool in_kernel = record_cpumode(&item->record) == PERF_RECORD_MISC_KERNEL;
+static void put_owner(const struct record *record, const struct sample_head *head,
+                      struct machine *machine, struct output *out) {
+    const struct thread *thread = machine_thread(machine, head->pid, head->tid);
     const struct mapping *mapping =
-        space_find(in_kernel ? item->kernel_space : item->user_space, ip);
+        space_find(record_cpumode(record) == PERF_RECORD_MISC_KERNEL
+                       ? machine_kernel_space(machine)
+                       : machine_user_space(machine, thread, record->time),
+                   head->ip);
     output_str(out, " ... thread: ");
-    output_text(out, item->comm ? item->comm : "");
-    output_printf(out, ":%d\n ...... dso: ", item->tid);
+    output_text(out, thread->comm ? thread->comm : "");
+    output_printf(out, ":%d\n ...... dso: ", thread->tid);
     output_text(out, mapping ? mapping->module->identity.path : "<not found>");
     output_str(out, "\n\n");
 }
 
-static void put_sample(const struct stream_item *item, const struct sample *sample,
-                       uint16_t machine, struct output *out) {
+static void put_sample(const struct record *record, const struct sample *sample, uint16_t machine,
+                       struct output *out) {
     const struct sample_head *head = &sample->head;
-    uint64_t has = item->record.event->attr.sample_type;
-    output_printf(out, "PERF_RECORD_SAMPLE(IP, 0x%x): %d/%d: %#" PRIx64, item->record.misc,
-                  head->pid, head->tid, head->ip);
+    uint64_t has = record->event->attr.sample_type;
+    output_printf(out, "PERF_RECORD_SAMPLE(IP, 0x%x): %d/%d: %#" PRIx64, record->misc, head->pid,
+                  head->tid, head->ip);
     output_printf(out, " period: %" PRIu64 " addr: %#" PRIx64 "\n", head->period, head->address);
     if (has & PERF_SAMPLE_CALLCHAIN)
         put_chain(sample, out);
@@ -143,17 +149,14 @@ static void put_sample(const struct stream_item *item, const struct sample *samp
     put_registers("intr", &sample->interrupt_registers, machine, out);
     if (has & PERF_SAMPLE_STACK_USER)
         output_printf(out, "... ustack: size %" PRIu64 ", offset 0x%tx\n", sample->stack_valid,
-                      sample->stack ? sample->stack - sizeof(uint64_t) - item->record.bytes : 0);
+                      sample->stack ? sample->stack - sizeof(uint64_t) - record->bytes : 0);
     put_numbers(sample, has, out);
     if (has & PERF_SAMPLE_READ)
         put_read(&sample->read, out);
-    if (item->kind == ITEM_SAMPLE)
-        put_owner(item, head->ip, out);
 }
 
-static void put_record(const struct stream_item *item, const struct input *input,
-                       struct output *out) {
-    const struct record *record = &item->record;
+static void put_record(const struct record *record, const struct input *input,
+                       struct machine *machine, struct output *out) {
     const struct header *header = reader_header(input->reader);
     output_printf(out, "\n%#" PRIx64 "@", record->offset);
     output_text(out, input->name);
@@ -164,23 +167,41 @@ static void put_record(const struct stream_item *item, const struct input *input
     const struct event *event = record->event;
     if (!event && header->events.count)
         event = header->events.items[0];
+    struct sample sample;
+    struct record_trailer who = {.cpu = -1};
+    bool is_sample = record->type == PERF_RECORD_SAMPLE && sample_parse(record, &sample);
+    if (is_sample)
+        who.cpu = sample.head.cpu;
+    else if (record->type != PERF_RECORD_SAMPLE && !record_trailer(record, &who))
+        who.cpu = -1;
     if (event && event->attr.sample_type & PERF_SAMPLE_CPU)
-        output_printf(out, "%d ", record->event ? item->cpu : 0);
+        output_printf(out, "%d ", record->event ? who.cpu : 0);
     if (event && event->attr.sample_type & PERF_SAMPLE_TIME)
         output_printf(out, "%" PRIu64 " ", record->time);
     output_printf(out, "%#" PRIx64 " [%#x]: ", record->offset, record->size);
-    struct sample sample;
-    if (record->type == PERF_RECORD_SAMPLE && record->event && sample_parse(record, &sample))
-        put_sample(item, &sample, header_machine(header), out);
-    else
+    if (is_sample) {
+        put_sample(record, &sample, header_machine(header), out);
+        put_owner(record, &sample.head, machine, out);
+    } else {
         record_text_print(record, out);
+    }
 }
 
 struct error *dump_print(struct workspace *workspace, struct input *input, struct output *out) {
-    struct stream_options wanted = {.stacks = STACKS_LEAF, .verbatim = true};
-    AUTO(stream) *stream = stream_create(workspace, input->reader, &wanted);
-    for (const struct stream_item *item; !out->errnum && (item = stream_next(stream));)
-        if (item->kind != ITEM_IDLE)
-            put_record(item, input, out);
-    return out->errnum ? NULL : stream_finish(stream);
+    const struct header *header = reader_header(input->reader);
+    AUTO(order) *order = order_create(input->reader);
+    AUTO(machine) *machine = machine_create(&(struct machine_setup){.modules = workspace->modules,
+                                                                    .comms = workspace->comms,
+                                                                    .notes = workspace->notes,
+                                                                    .header = header});
+    struct record record;
+    for (enum read_result result;
+         !out->errnum && (result = order_next(order, &record)) != READ_END;) {
+        if (result != READ_RECORD)
+            continue;
+        machine_apply(machine, &record);
+        TRY(machine_check_limits(machine));
+        put_record(&record, input, machine, out);
+    }
+    return out->errnum ? NULL : reader_take_error(input->reader);
 }

@@ -1,15 +1,14 @@
-#include "stream/weights/holding.h"
+#include "stream/weights/deferred_chains.h"
 
 struct deferred_sample {
     struct pending pending;
     uint64_t cookie;
 };
 
-void holding_deinit(struct holding *holding) {
-    VEC_EACH (held, &holding->deferred)
+void deferred_chains_deinit(struct deferred_chains *chains) {
+    VEC_EACH (held, &chains->held)
         pending_release(&held->pending);
-    vec_free(&holding->deferred);
-    holding_drop_wait(holding);
+    vec_free(&chains->held);
 }
 
 static bool find_cookie(const struct record *record, uint64_t *cookie) {
@@ -22,19 +21,20 @@ static bool find_cookie(const struct record *record, uint64_t *cookie) {
     return load_u64(last - sizeof(uint64_t)) == CONTEXT_USER_DEFERRED;
 }
 
-void holding_add_sample(struct holding *holding, const struct pending *sample,
-                        struct batch *batch) {
+void deferred_chains_add(struct deferred_chains *chains, const struct pending *sample,
+                         struct batch *batch) {
     uint64_t cookie;
     if (find_cookie(&sample->item.record, &cookie))
-        vec_push(&holding->deferred, (struct deferred_sample){pending_keep(sample), cookie});
+        vec_push(&chains->held, (struct deferred_sample){pending_keep(sample), cookie});
     else
         batch_add(batch, sample);
 }
 
-void holding_release(struct holding *holding, const struct record *record, struct batch *batch) {
+void deferred_chains_release(struct deferred_chains *chains, const struct record *record,
+                             struct batch *batch) {
     struct deferred_record frames;
     bool has_frames = record && record_deferred(record, &frames);
-    VEC_EACH (held, &holding->deferred) {
+    VEC_EACH (held, &chains->held) {
         struct pending *added = batch_add(batch, &held->pending);
         if (has_frames && frames.cookie == held->cookie) {
             batch_hold_chunk(batch, record->chunk);
@@ -43,18 +43,5 @@ void holding_release(struct holding *holding, const struct record *record, struc
         }
         pending_release(&held->pending);
     }
-    holding->deferred.count = 0;
-}
-
-void holding_set_wait(struct holding *holding, const struct pending *sample) {
-    holding_drop_wait(holding);
-    holding->wait = pending_keep(sample);
-    holding->wait.is_wait = true;
-}
-
-void holding_drop_wait(struct holding *holding) {
-    if (holding_has_wait(holding))
-        pending_release(&holding->wait);
-    holding->wait.item.record.chunk = NULL;
-    holding->waiting = false;
+    chains->held.count = 0;
 }

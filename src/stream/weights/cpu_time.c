@@ -1,4 +1,4 @@
-#include "stream/weights/gaps.h"
+#include "stream/weights/cpu_time.h"
 
 #include "base/clock.h"
 

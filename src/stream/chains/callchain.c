@@ -1,0 +1,118 @@
+#include "stream/chains/callchain.h"
+
+void chain_builder_deinit(struct chain_builder *builder) {
+    vec_free(&builder->unwound);
+    vec_free(&builder->chain);
+}
+
+uint8_t cpumode_of_marker(uint64_t marker) {
+    switch (marker) {
+    case (uint64_t)PERF_CONTEXT_KERNEL:
+        return PERF_RECORD_MISC_KERNEL;
+    case (uint64_t)PERF_CONTEXT_USER:
+        return PERF_RECORD_MISC_USER;
+    case (uint64_t)PERF_CONTEXT_HV:
+        return PERF_RECORD_MISC_HYPERVISOR;
+    case (uint64_t)PERF_CONTEXT_GUEST_KERNEL:
+        return PERF_RECORD_MISC_GUEST_KERNEL;
+    case (uint64_t)PERF_CONTEXT_GUEST_USER:
+        return PERF_RECORD_MISC_GUEST_USER;
+    default:
+        return PERF_RECORD_MISC_CPUMODE_UNKNOWN;
+    }
+}
+
+struct address_scope scope_holding(const struct stream_item *item, uint64_t address) {
+    bool in_kernel = !space_find(item->user_space, address) &&
+                     (address >> 63 || space_find(item->kernel_space, address));
+    return scope_for(item, in_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER);
+}
+
+// Starts builder->chain with what comes before the user frames, and returns its length.
+static size_t copy_kernel_part(struct chain_builder *builder, struct chain chain) {
+    builder->chain.count = 0;
+    for (size_t i = 0; i < chain.length; i++) {
+        uint64_t entry = chain_at(chain, i);
+        if (entry == (uint64_t)PERF_CONTEXT_USER || entry == CONTEXT_USER_DEFERRED)
+            break;
+        vec_push(&builder->chain, entry);
+    }
+    return builder->chain.count;
+}
+
+static void add_user_frame(struct chain_builder *builder, uint64_t address, bool is_return) {
+    if (!is_return)
+        vec_push(&builder->chain, (uint64_t)PERF_CONTEXT_USER);
+    vec_push(&builder->chain, address);
+}
+
+struct rule_context {
+    struct address_cache *cache;
+    struct address_scope scope;
+};
+
+static const struct unwind_rule *find_rule(void *context, uint64_t address,
+                                           enum stack_end *why_not) {
+    struct rule_context *rules = context;
+    return address_cache_rule(rules->cache, &rules->scope, address, why_not);
+}
+
+static void add_unwound_frames(struct chain_builder *builder, struct stream_item *item,
+                               const struct sample *sample) {
+    item->end_known = true;
+    // A thread of the kernel has no user registers, and its own chain is all there is.
+    if (sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_NONE &&
+        record_cpumode(&item->record) != PERF_RECORD_MISC_USER)
+        return;
+    struct stack_copy copy = {
+        .machine = sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_32 ? 0 : builder->machine,
+        .register_mask = sample->user_registers.mask,
+        .registers = sample->user_registers.values,
+        .bytes = sample->stack,
+        .size = sample->stack_valid,
+        .whole_stack = sample->stack_valid < sample->stack_size};
+    struct rule_context rules = {builder->cache, scope_for(item, PERF_RECORD_MISC_USER)};
+    builder->unwound.count = 0;
+    enum stack_end end =
+        unwind_stack(&copy, (struct rule_source){find_rule, &rules}, &builder->unwound);
+    if (!builder->unwound.count && record_cpumode(&item->record) == PERF_RECORD_MISC_USER)
+        add_user_frame(builder, item->ip, false);
+    VEC_EACH (frame, &builder->unwound)
+        add_user_frame(builder, frame->address, frame->is_return);
+    if (end != STACK_COMPLETE)
+        vec_push(&builder->chain, STACK_END_ADDRESS + end);
+}
+
+// The hardware's own stack of calls that have not returned.
+static void add_branch_frames(struct chain_builder *builder, const struct sample *sample,
+                              struct chain user) {
+    bool has_ip = user.length > 1 && chain_at(user, 0) == (uint64_t)PERF_CONTEXT_USER;
+    add_user_frame(builder, has_ip ? chain_at(user, 1) : sample_branch(sample, 0).to, false);
+    for (uint64_t i = 0; i < sample->branch_count; i++)
+        add_user_frame(builder, sample_branch(sample, i).from, false);
+}
+
+struct chain chain_of(struct chain_builder *builder, struct pending *pending,
+                      const struct sample *sample) {
+    const struct perf_event_attr *attr = &pending->item.record.event->attr;
+    struct chain chain = {sample->chain, sample->chain_length};
+    if ((attr->sample_type & PERF_SAMPLE_STACK_USER) &&
+        (attr->sample_type & PERF_SAMPLE_REGS_USER)) {
+        copy_kernel_part(builder, chain);
+        add_unwound_frames(builder, &pending->item, sample);
+    } else if ((attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) && sample->branch_count) {
+        size_t kernel = copy_kernel_part(builder, chain);
+        struct chain user = {kernel ? chain.entries + kernel * sizeof(uint64_t) : chain.entries,
+                             chain.length - kernel};
+        add_branch_frames(builder, sample, user);
+    } else if (pending->deferred_frames) {
+        copy_kernel_part(builder, chain);
+        struct chain user = {pending->deferred_frames, pending->deferred_count};
+        for (size_t i = 0; i < user.length; i++)
+            add_user_frame(builder, chain_at(user, i), i > 0);
+    } else {
+        pending->item.end_known = event_is_unwound(pending->item.record.event);
+        return chain;
+    }
+    return (struct chain){(const uint8_t *)builder->chain.items, builder->chain.count};
+}

@@ -1,0 +1,87 @@
+// What a stream is asked for, and what it delivers.
+#pragma once
+
+#include "perfdata/sample.h"
+#include "process/catalog.h"
+#include "process/space.h"
+#include "stream/stacks.h"
+
+enum stream_stacks {
+    STACKS_FULL,
+    STACKS_LEAF, // the sampled address alone
+    STACKS_NONE  // weights only; no binary is ever opened
+};
+
+struct stream_options {
+    enum stream_stacks stacks;
+    uint32_t most_frames; // 0 for no limit
+    bool other_records;   // also deliver what is no sample
+    bool wakeups;         // also deliver the samples of an event that marks wakeups
+    bool addresses;       // give each frame's address at run time
+    bool prepare_names;   // names will be wanted: load symbols early, where workers are idle
+    bool by_function;     // a sampled address may be replaced by any other of its function
+    const char *archive;  // as in struct input
+};
+
+struct weights {
+    uint64_t samples, period;
+    uint64_t scaled;  // the period, had the event been counted all the time
+    uint64_t time_ns; // CPU time, or the length of a wait
+};
+
+static inline void weights_add(struct weights *sum, const struct weights *more) {
+    sum->samples += more->samples;
+    sum->period += more->period;
+    sum->scaled += more->scaled;
+    sum->time_ns += more->time_ns;
+}
+
+static inline void weights_subtract(struct weights *sum, const struct weights *part) {
+    sum->samples -= part->samples;
+    sum->period -= part->period;
+    sum->scaled -= part->scaled;
+    sum->time_ns -= part->time_ns;
+}
+
+enum item_kind {
+    ITEM_SAMPLE,
+    ITEM_RECORD,
+    ITEM_IDLE // live input has nothing more just now
+};
+
+struct stream_item {
+    enum item_kind kind;
+    struct record record; // sample_parse gives a sample's other fields
+    const char *comm;     // from workspace.comms; NULL if the record names no thread
+    int32_t pid, tid, cpu;
+
+    // The rest is for samples.
+    const struct event *event; // differs from record.event for the members of a group that is read
+    struct weights weights;
+    uint64_t ip;
+    const struct stack *stack; // NULL with STACKS_NONE
+    enum stack_end stack_end;  // counts only if `end_known`: a frame-pointer chain does not tell
+    bool end_known;
+    // Off-CPU time: the thread did not run for weights.time_ns, from record.time on.
+    bool is_wait;
+    // One for each location of the stack, if the options ask for addresses.
+    const uint64_t *addresses;
+    uint32_t address_count;
+    struct space *user_space, *kernel_space; // as they were at that moment
+};
+
+// What the stream has seen of one event so far, before any filter.
+struct event_totals {
+    const struct event *event;
+    const char *name; // "offcpu-time" for waits, else the event's
+    struct weights weights;
+    bool is_wait;
+    bool multiplexed;
+    uint64_t enabled_ns, running_ns; // what the scaling rests on; 0 if the recording does not say
+    bool has_counted;                // the recording holds readings of the event's counters
+    uint64_t counted;                // their final value, scaled if the event was multiplexed
+    uint64_t counted_unscaled;
+    bool time_estimated; // time_ns comes from gaps between samples
+    bool time_capped;    // and nothing told those from sleep, so long ones were cut
+    uint64_t stack_ends[STACK_END_COUNT];
+};
