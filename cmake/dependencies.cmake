@@ -1,7 +1,7 @@
 # Run by CPack. dpkg-shlibdeps sees only what is linked, so this adds the packages of the libraries
 # that are loaded on demand. Their names differ between releases, so dpkg is asked.
 set(packages "")
-foreach(library archive.so debuginfod.so ncursesw.so.6 pfm.so traceevent.so Zydis.so)
+foreach(library archive.so debuginfod.so ncursesw.so.6 pfm.so Zydis.so)
   execute_process(COMMAND ${CPACK_ASSAY_COMPILER} -print-file-name=lib${library}
     OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)
   file(REAL_PATH ${path} path)

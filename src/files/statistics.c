@@ -27,6 +27,7 @@ static void add_event(struct statistics *statistics, const struct header *header
     uint64_t samples = totals->weights.samples;
     struct event_statistics figures = {
         .totals = *totals,
+        .unsampled = unsampled_of(totals, &statistics->tally, header),
         .frequency = tally_frequency(header, event),
         .why_no_ratio = totals->is_wait
                             ? "one sample for each wait"

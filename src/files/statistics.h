@@ -3,9 +3,11 @@
 
 #include "files/input.h"
 #include "stream/stream.h"
+#include "stream/unsampled.h"
 
 struct event_statistics {
     struct event_totals totals;
+    struct unsampled unsampled;
     const char *why_no_ratio; // NULL if the next three are set
     double sampling_ratio;    // in percent
     double rate;              // samples for each CPU and second

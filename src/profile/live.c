@@ -110,6 +110,6 @@ void live_describe(const struct live *live, struct output *out) {
         output_printf(out, ", fading %.3g%% each %.3g s", 100 * (1 - live->keep),
                       (double)live->interval_ns / NS_PER_SECOND);
     output_str(out, ", ");
-    output_grouped(out, tally_lost(stream_tally(live->stream)), 0);
+    output_grouped(out, tally_lost_samples(stream_tally(live->stream)), 0);
     output_str(out, " lost");
 }

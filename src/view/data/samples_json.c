@@ -3,15 +3,15 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "perfdata/tracepoint/text.h"
 #include "view/data/header_text.h"
 #include "view/json.h"
 #include "view/script/frames.h"
-#include "view/script/trace.h"
 
 struct printer {
     struct json json;
     struct names *names;
-    struct trace_decoder *traces; // or NULL
+    struct trace_formats *formats; // or NULL
 };
 
 static void put_headers(const struct reader *reader, struct json *json) {
@@ -62,8 +62,16 @@ static void put_callchain(struct printer *printer, const struct stream_item *ite
     json_end_array(json);
 }
 
-static void put_field(void *json, const char *name, const char *value) {
-    json_string(json, name, value);
+static void put_trace_fields(struct printer *printer, const struct stream_item *item) {
+    struct trace_sample sample;
+    if (!trace_sample_init(&sample, trace_format_of(printer->formats, item->event), &item->record))
+        return;
+    for (uint32_t i = sample.format->common_count; i < sample.format->field_count; i++) {
+        const struct trace_field *field = &sample.format->fields[i];
+        AUTO_OUTPUT struct output text = {0};
+        trace_field_print(&sample, field, (struct kernel_symbolizer){0}, &text);
+        json_string(&printer->json, field->name, output_string(&text));
+    }
 }
 
 static void put_sample(struct printer *printer, const struct stream_item *item) {
@@ -76,29 +84,16 @@ static void put_sample(struct printer *printer, const struct stream_item *item) 
         json_i64(json, "cpu", item->cpu);
     json_string(json, "comm", item->comm);
     put_callchain(printer, item);
-    struct sample sample;
-    if (printer->traces && item->event->attr.type == PERF_TYPE_TRACEPOINT &&
-        sample_parse(&item->record, &sample))
-        trace_decoder_each_field(printer->traces, item->event->attr.config, sample.raw,
-                                 sample.raw_size, put_field, json);
+    put_trace_fields(printer, item);
     json_end_object(json);
-}
-
-static const char *no_function(void *context, uint64_t address, uint64_t *start) {
-    (void)context;
-    *start = address;
-    return NULL;
 }
 
 struct error *samples_print_json(struct workspace *workspace, struct input *input,
                                  const struct filter *filter, struct output *out,
                                  uint64_t *samples) {
-    struct blob formats = reader_header(input->reader)->tracing_data;
-    AUTO(trace_decoder) *traces = NULL;
-    struct error *error =
-        formats.size
-            ? trace_decoder_create(formats, (struct kernel_functions){no_function, NULL}, &traces)
-            : NULL;
+    struct blob tracing_data = reader_header(input->reader)->tracing_data;
+    AUTO(trace_formats) *formats = NULL;
+    struct error *error = tracing_data.size ? trace_formats_create(tracing_data, &formats) : NULL;
     if (error)
         notes_add(workspace->notes, "tracepoint fields are left out: %s", error->message);
     error_free(error);
@@ -107,7 +102,7 @@ struct error *samples_print_json(struct workspace *workspace, struct input *inpu
         .stacks = STACKS_FULL, .addresses = true, .prepare_names = true, .archive = input->archive};
     AUTO(stream) *stream = stream_create(workspace, input->reader, &how);
 
-    struct printer printer = {{.out = out}, names, traces};
+    struct printer printer = {{.out = out}, names, formats};
     json_object(&printer.json, NULL);
     json_u64(&printer.json, "linux-perf-json-version", 1);
     put_headers(input->reader, &printer.json);

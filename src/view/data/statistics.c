@@ -46,6 +46,11 @@ static void print_event(const struct event_statistics *event, struct output *out
         print_figure(out, totals->weights.scaled, "scaled", true);
         output_printf(out, "an estimate: counted %.2f%% of the time\n", counted_percent(totals));
     }
+    if (totals->has_counted) {
+        print_figure(out, totals->counted, "counted", true);
+        output_printf(out, "the final value of its counters%s\n",
+                      totals->multiplexed ? ", scaled" : "");
+    }
     print_figure(out, totals->weights.samples, "samples", true);
     if (event->why_no_ratio)
         output_printf(out, "no sampling ratio: %s\n", event->why_no_ratio);
@@ -55,6 +60,11 @@ static void print_event(const struct event_statistics *event, struct output *out
     if (event->busy_cpus >= 0)
         output_printf(out, "%*.3f      CPUs kept busy%s\n", NUMBER_WIDTH, event->busy_cpus,
                       event_is_clock(totals->event) ? "" : ", estimated from the rate");
+    if (event->unsampled.missing) {
+        output_char(out, '\n');
+        unsampled_describe(&event->unsampled, out);
+        output_char(out, '\n');
+    }
     output_char(out, '\n');
 }
 
@@ -77,12 +87,27 @@ void statistics_print(const struct statistics *statistics, struct output *out) {
         AUTO_FREE char *label = str_format("throttled (%" PRIu64 " times)", tally->throttles);
         print_seconds(out, tally->throttled_ns, label);
     }
-    output_grouped(out, tally_lost(tally), NUMBER_WIDTH);
+    output_grouped(out, tally_lost_samples(tally), NUMBER_WIDTH);
     output_str(out, " lost samples\n");
+    if (tally_lost_side_band(tally)) {
+        output_grouped(out, tally_lost_side_band(tally), NUMBER_WIDTH);
+        output_str(out, " lost records of mappings, names, forks and exits\n");
+    }
     if (tally->filtered) {
         output_grouped(out, tally->filtered, NUMBER_WIDTH);
         output_str(out, " samples dropped by a filter\n");
     }
+}
+
+static void put_unsampled(const struct unsampled *unsampled, struct json *json) {
+    json_object(json, "unsampled");
+    json_u64(json, "total", unsampled->missing);
+    json_u64(json, "short_tasks", unsampled->short_tasks);
+    json_u64(json, "kernel", unsampled->kernel);
+    json_u64(json, "lost", unsampled->lost);
+    json_u64(json, "throttled", unsampled->throttled);
+    json_u64(json, "unexplained", unsampled->unexplained);
+    json_end_object(json);
 }
 
 static void put_event(const struct event_statistics *event, struct json *json) {
@@ -91,6 +116,10 @@ static void put_event(const struct event_statistics *event, struct json *json) {
     json_string(json, "name", totals->name);
     json_u64(json, "samples", totals->weights.samples);
     json_u64(json, "period", totals->weights.period);
+    if (totals->has_counted)
+        json_u64(json, "counted", totals->counted);
+    if (event->unsampled.missing)
+        put_unsampled(&event->unsampled, json);
     json_u64(json, "scaled", totals->weights.scaled);
     json_double(json, "counted_percent", counted_percent(totals), 2);
     json_double(json, "sampling_ratio", event->why_no_ratio ? NAN : event->sampling_ratio, 3);
@@ -112,7 +141,8 @@ void statistics_print_json(const struct statistics *statistics, struct output *o
     json_end_object(&json);
     json_u64(&json, "cpus", statistics->cpus);
     json_u64(&json, "duration_ns", statistics->duration_ns);
-    json_u64(&json, "lost", tally_lost(tally));
+    json_u64(&json, "lost", tally_lost_samples(tally));
+    json_u64(&json, "lost_side_band", tally_lost_side_band(tally));
     json_u64(&json, "filtered", tally->filtered);
     json_u64(&json, "throttles", tally->throttles);
     json_u64(&json, "throttled_ns", tally->throttled_ns);
