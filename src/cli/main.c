@@ -6,6 +6,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/threads/quiet_thread.h"
+#include "binary/shrink_guard.h"
 #include "cli/console.h"
 #include "cli/help/help.h"
 
@@ -43,16 +45,17 @@ static void explain_bus_error(int signal_number, siginfo_t *info, void *context)
     static const char text[] =
         "assay: a file was truncated, or its disk failed, while it was being read; try again\n";
     if (info->si_code == BUS_ADRERR) {
+        if (shrink_guard_repair(info->si_addr))
+            return;
         write_all(STDERR_FILENO, text, sizeof text - 1);
         _exit(1);
     }
-    raise(signal_number);
+    raise_fatally(signal_number);
 }
 
 // Recordings and binaries are mapped, so that is how a failure to read them arrives.
 static void survive_failed_reads(void) {
-    struct sigaction action = {.sa_sigaction = explain_bus_error,
-                               .sa_flags = SA_SIGINFO | (int)SA_RESETHAND};
+    struct sigaction action = {.sa_sigaction = explain_bus_error, .sa_flags = SA_SIGINFO};
     sigaction(SIGBUS, &action, NULL);
 }
 
@@ -151,5 +154,9 @@ int main(int argc, char **argv) {
         command = subcommand;
         at++;
     }
-    return wants_help ? print_help(command) : command->run(argc - at, argv + at);
+    int status = wants_help ? print_help(command) : command->run(argc - at, argv + at);
+    if (shrink_guards_have_tripped())
+        console_say("a binary was truncated while it was being read, so some of its names and "
+                    "stacks may be missing");
+    return status;
 }

@@ -5,7 +5,8 @@
 #include "profile/pattern.h"
 
 enum {
-    LARGEST_LIST_FILE = 64 << 20
+    LARGEST_LIST_FILE = 64 << 20,
+    LONGEST_SHORT_LIST = 256
 };
 
 struct number_range {
@@ -19,7 +20,7 @@ struct filter {
     struct string_pool comms, dsos, symbols;
     range_vec pids, tids, cpus;
     struct time_filter time;
-    struct pattern *focus, *parent, *ignore;
+    struct pattern *focus, *parent, *ignore, *ignore_callees;
     const char *symbol_part;
     bool hide_unresolved;
 };
@@ -94,6 +95,7 @@ struct error *filter_create(const struct filter_options *options, struct filter 
     TRY(pattern_create("--focus", options->focus, &made->focus));
     TRY(pattern_create("--parent", options->parent, &made->parent));
     TRY(pattern_create("--ignore", options->ignore, &made->ignore));
+    TRY(pattern_create("--ignore-callees", options->ignore_callees, &made->ignore_callees));
     made->symbol_part = options->symbol_part;
     made->hide_unresolved = options->hide_unresolved;
     if (options->time)
@@ -115,6 +117,7 @@ void filter_destroy(struct filter *filter) {
     pattern_destroy(filter->focus);
     pattern_destroy(filter->parent);
     pattern_destroy(filter->ignore);
+    pattern_destroy(filter->ignore_callees);
     free(filter);
 }
 
@@ -153,16 +156,36 @@ bool filter_keeps_thread(const struct filter *filter, const char *comm, int32_t 
            has_number(&filter->tids, tid);
 }
 
+// By its name, its path, or the end of its path, as a report shows namesakes.
+static bool has_module(const struct string_pool *names, const struct module *module) {
+    const char *path = module->identity.path;
+    if (has_name(names, module->name) || has_name(names, path))
+        return true;
+    while ((path = strchr(path, '/')))
+        if (has_name(names, ++path))
+            return true;
+    return false;
+}
+
+// Trying every spelling takes time for each name, so a long list must use those that reports show.
+static bool has_function(const struct string_pool *names, const struct function *function) {
+    if (has_name(names, function->name) || has_name(names, function->label) ||
+        has_name(names, function->linkage_name))
+        return true;
+    for (size_t i = 0; names->strings.count <= LONGEST_SHORT_LIST && i < names->strings.count; i++)
+        if (function_is_called(function, names->strings.items[i]))
+            return true;
+    return false;
+}
+
 bool filter_keeps_function(const struct filter *filter, const struct function *function) {
-    const struct module *module = function->module;
     if (filter->hide_unresolved &&
         (function->kind == FUNCTION_STRIPPED || function->kind == FUNCTION_UNKNOWN))
         return false;
-    if (filter->symbol_part && !strstr(function->name, filter->symbol_part))
+    if (filter->symbol_part && !strstr(function->name, filter->symbol_part) &&
+        !strstr(function->label, filter->symbol_part))
         return false;
-    return (has_name(&filter->dsos, module->name) ||
-            has_name(&filter->dsos, module->identity.path)) &&
-           has_name(&filter->symbols, function->name);
+    return has_module(&filter->dsos, function->module) && has_function(&filter->symbols, function);
 }
 
 static bool chooses_stacks(const struct filter *filter) {
@@ -191,6 +214,23 @@ void filter_forget_functions(struct filter *filter) {
     pattern_forget(filter->focus);
     pattern_forget(filter->parent);
     pattern_forget(filter->ignore);
+    pattern_forget(filter->ignore_callees);
+}
+
+bool filter_cuts_callees(const struct filter *filter) {
+    return filter->ignore_callees;
+}
+
+const struct stack *filter_cut_callees(const struct filter *filter, struct names *names,
+                                       struct stacks *stacks, const struct stack *stack) {
+    uint32_t first = stack->depth - 1;
+    while (first && !pattern_matches(filter->ignore_callees,
+                                     place_symbol(names_place(names, stack->locations[first]))))
+        first--;
+    const uint32_t *kept = stack->locations + first;
+    uint32_t depth = stack->depth - first;
+    return depth == 1 ? stacks_alone(stacks, *kept)
+                      : stacks_intern(stacks, kept, depth, stacks_hash(kept, depth));
 }
 
 bool filter_keeps(const struct filter *filter, const struct stream_item *item,

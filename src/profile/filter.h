@@ -12,13 +12,14 @@ struct filter_options {
     // Patterns (profile/pattern.h). A stack must pass through `focus` and `parent`, and not
     // `ignore`.
     const char *focus, *parent, *ignore;
-    const char *symbol_part; // the sampled function's name must contain it
-    bool hide_unresolved;    // that function must have a name
+    const char *ignore_callees; // a pattern; what such a function calls counts as its own
+    const char *symbol_part;    // the sampled function's name must contain it
+    bool hide_unresolved;       // that function must have a name
 };
 
 // The filters look at callers, so the stream must give STACKS_FULL.
 static inline bool filter_needs_stacks(const struct filter_options *options) {
-    return options->focus || options->parent || options->ignore;
+    return options->focus || options->parent || options->ignore || options->ignore_callees;
 }
 
 struct filter;
@@ -42,6 +43,10 @@ bool filter_chooses_functions(const struct filter *filter);
 // All those filters, for a stack of function ids whose frame `self` was sampled. Not thread-safe.
 bool filter_keeps_frames(const struct filter *filter, const struct names *names,
                          const uint32_t *functions, uint32_t depth, uint32_t self);
+// For --ignore-callees: the stack from its outermost matching frame on. Its names must be resolved.
+bool filter_cuts_callees(const struct filter *filter);
+const struct stack *filter_cut_callees(const struct filter *filter, struct names *names,
+                                       struct stacks *stacks, const struct stack *stack);
 // Verdicts are remembered by function id, so call this when the ids may have changed.
 void filter_forget_functions(struct filter *filter);
 // All filters, for one sample. `names` is asked only if a filter needs it.

@@ -59,8 +59,10 @@ void pattern_destroy(struct pattern *pattern) {
 
 // A name that was pasted whole matches too, whatever its punctuation means to a regex.
 static bool test(const struct pattern *pattern, const struct function *function) {
-    return str_equal(pattern->text, function->name) ||
-           regexec(&pattern->regex, function->name, 0, NULL, 0) == 0;
+    return function_is_called(function, pattern->text) ||
+           regexec(&pattern->regex, function->name, 0, NULL, 0) == 0 ||
+           (function->label != function->name &&
+            regexec(&pattern->regex, function->label, 0, NULL, 0) == 0);
 }
 
 bool pattern_matches(struct pattern *pattern, const struct function *function) {

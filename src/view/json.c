@@ -9,6 +9,13 @@ static bool is_plain(char c) {
     return (uint8_t)c >= 0x20 && (uint8_t)c < 0x7f && c != '"' && c != '\\';
 }
 
+// Shown raw, these reorder the text around them.
+static bool is_bidirectional_control(uint32_t character) {
+    return character == 0x61c || character == 0x200e || character == 0x200f ||
+           (character >= 0x202a && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
 static void put_string(struct output *out, const char *text) {
     output_char(out, '"');
     while (*text) {
@@ -21,7 +28,7 @@ static void put_string(struct output *out, const char *text) {
         uint32_t character = utf8_next(&text);
         if (character == '"' || character == '\\')
             output_printf(out, "\\%c", (char)character);
-        else if (character < 0xa0)
+        else if (character < 0xa0 || is_bidirectional_control(character))
             output_printf(out, "\\u%04x", character);
         else
             output_utf8(out, character);
