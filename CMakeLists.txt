@@ -1,28 +1,48 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.18)
 project(assay VERSION 0.1.0 DESCRIPTION "A sampling profiler for Linux" LANGUAGES C)
 
 option(ASSAY_WERROR "Treat warnings as errors" OFF)
+option(ASSAY_STATIC "Link one file that needs nothing at run time" OFF)
 set(ASSAY_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
 endif()
-set(CMAKE_C_STANDARD 17)
-set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
-add_compile_options(-Wall -Wextra -Wconversion -Wshadow $<$<BOOL:${ASSAY_WERROR}>:-Werror>)
+# Assertions are cheap, and stay in every build.
+add_compile_options(-std=gnu17 -UNDEBUG -Wall -Wextra -Wconversion -Wshadow
+  $<$<BOOL:${ASSAY_WERROR}>:-Werror>)
 add_link_options(LINKER:--as-needed)
 if(ASSAY_SANITIZE)
-  add_compile_options(-fsanitize=${ASSAY_SANITIZE} -fno-sanitize-recover=all)
+  add_compile_options(-O1 -g1 -fsanitize=${ASSAY_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${ASSAY_SANITIZE})
 endif()
 
+set(CMAKE_REQUIRED_QUIET ON)
+include(CheckCSourceCompiles)
+include(CheckSymbolExists)
+include_directories(BEFORE SYSTEM compat/include)
+check_symbol_exists(__GLIBC__ stdio.h HAVE_GLIBC)
+if(NOT HAVE_GLIBC)
+  include_directories(BEFORE SYSTEM compat/musl)
+  add_link_options(LINKER:-z,stack-size=8388608) # else musl gives each thread 128 KiB
+endif()
+
+set(required elf zstd lzma xxhash iberty)
+if(ASSAY_STATIC)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  add_compile_definitions(ASSAY_STATIC)
+  add_compile_options(-ffunction-sections -fdata-sections)
+  list(APPEND required z) # for libelf
+endif()
+foreach(library IN LISTS required)
+  find_library(${library}_LIBRARY ${library} REQUIRED)
+  list(APPEND required_libraries ${${library}_LIBRARY})
+endforeach()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(CORE REQUIRED IMPORTED_TARGET libelf libdw libzstd liblzma zlib libxxhash)
-find_library(IBERTY_LIBRARY iberty REQUIRED)
 
 # Reading and naming: all that libassay needs.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
@@ -32,8 +52,7 @@ add_library(assay-core STATIC ${core_sources})
 set_target_properties(assay-core PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(assay-core PUBLIC src)
 target_compile_definitions(assay-core PUBLIC ASSAY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(assay-core PUBLIC
-  PkgConfig::CORE ${IBERTY_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(assay-core PUBLIC ${required_libraries} Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # Recording and showing.
 file(GLOB_RECURSE tool_sources CONFIGURE_DEPENDS
@@ -50,6 +69,10 @@ file(CONFIGURE OUTPUT generated/commands.inc CONTENT "${commands}\n")
 add_executable(assay ${cli_sources})
 target_include_directories(assay PRIVATE ${CMAKE_BINARY_DIR}/generated)
 target_link_libraries(assay PRIVATE assay-tools)
+if(ASSAY_STATIC)
+  target_sources(assay PRIVATE compat/static.c)
+  target_link_options(assay PRIVATE -static LINKER:--gc-sections LINKER:--wrap=getpwnam)
+endif()
 
 # One file for each part that brings a library or a build step of its own.
 file(GLOB parts CONFIGURE_DEPENDS cmake/parts/*.cmake)

@@ -19,6 +19,14 @@ endforeach()
 target_link_libraries(test-library-api PRIVATE libassay)
 target_compile_definitions(test-library-api PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
+# The stand-ins that this build has no use for are still compiled, to keep up with their headers.
+get_property(stand_ins GLOBAL PROPERTY ASSAY_UNUSED_STAND_INS)
+if(stand_ins)
+  add_library(stand-ins OBJECT ${stand_ins})
+  target_compile_options(stand-ins PRIVATE -Wno-unused-parameter)
+  target_link_libraries(stand-ins PRIVATE assay-core)
+endif()
+
 # e2e/ drives the built program; full/ does too, and needs large tools such as a browser.
 foreach(suite e2e full)
   file(GLOB scripts CONFIGURE_DEPENDS ${suite}/test_*.py)
@@ -28,4 +36,21 @@ foreach(suite e2e full)
     set_tests_properties(${name} PROPERTIES LABELS ${suite} TIMEOUT 1200
       ENVIRONMENT "ASSAY=$<TARGET_FILE:assay>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/e2e")
   endforeach()
+endforeach()
+
+# The label "threads" marks what runs under TSan: for each place that starts threads, the tests that
+# keep them busy. A pattern that matches no test is an error, so none drops out by being renamed.
+set(threaded
+  base-workers library-api record-.* # the worker pool and the ring buffer drainer, on their own
+  e2e-record.*                       # the recorder, which drains, unwinds and writes at once
+  e2e-top.*                          # a live profile, read while it grows
+  e2e-processes e2e-jit e2e-symbols) # workers that share address spaces, binaries and names
+get_property(tests DIRECTORY PROPERTY TESTS)
+foreach(pattern IN LISTS threaded)
+  set(matching ${tests})
+  list(FILTER matching INCLUDE REGEX "^${pattern}$")
+  if(NOT matching)
+    message(FATAL_ERROR "No test matches ${pattern}")
+  endif()
+  set_property(TEST ${matching} APPEND PROPERTY LABELS threads)
 endforeach()

@@ -7,7 +7,7 @@ import harness
 import terminal
 
 E_MACHINE, EM_RISCV = 18, 243
-on_x86 = harness.only_on("x86_64", "only x86 is disassembled")
+on_x86 = harness.only_on("x86_64", "it expects x86 instructions")
 
 
 class Annotate(terminal.Case):
@@ -57,6 +57,12 @@ class Annotate(terminal.Case):
             self.assertEqual({each["address"][2:] for each in instructions if each["jump_target"]},
                              targets)
             self.assertIn("clock_gettime@plt", [each.get("target_sym") for each in instructions])
+
+    def test_calls_through_the_got_are_named(self):
+        self.record(self.build("-fno-plt"))
+        named = [each for each in self.function("heavy")["instructions"] if "target_sym" in each]
+        self.assertEqual({each["target_sym"] for each in named}, {"clock_gettime"})
+        self.assertFalse(any("target" in each for each in named))
 
     @on_x86
     def test_text(self):

@@ -1,9 +1,8 @@
 #include "analysis/annotation/annotation.h"
 
-#include <inttypes.h>
-
 #include "analysis/annotation/hits.h"
 #include "analysis/annotation/lines.h"
+#include "analysis/annotation/targets.h"
 #include "base/text.h"
 
 enum {
@@ -66,10 +65,6 @@ static const uint8_t *code_to_disassemble(struct builder *builder,
                           why_no_code(builder->module));
         return NULL;
     }
-    if (!disassembler_knows(machine)) {
-        annotation_remark(annotation, "not disassembled: only x86 code is");
-        return NULL;
-    }
     if (!builder->disassembler) {
         struct error *error =
             disassembler_create(machine, builder->options->intel_syntax, &builder->disassembler);
@@ -90,8 +85,8 @@ static void add_instructions(struct builder *builder, const struct description *
         while (barrier < end && (!barrier->exact || barrier->offset - symbol->start <= at))
             barrier++;
         uint64_t limit = barrier < end ? barrier->offset - symbol->start : symbol->size;
-        struct decoded decoded =
-            disassemble(builder->disassembler, code + at, limit - at, first_address + at);
+        struct decoded decoded = builder->disassembler->decode(builder->disassembler, code + at,
+                                                               limit - at, first_address + at);
         struct instruction instruction = {.offset = symbol->start + at,
                                           .address = first_address + at,
                                           .text = keep(annotation, decoded.text),
@@ -100,6 +95,8 @@ static void add_instructions(struct builder *builder, const struct description *
                                           .flow = decoded.flow,
                                           .has_target = decoded.has_target,
                                           .target = decoded.target,
+                                          .slot = decoded.slot,
+                                          .slot_since = decoded.slot_since,
                                           .target_index = NO_INDEX};
         at += decoded.size;
         for (; hit < end && hit->offset - symbol->start < at; hit++)
@@ -129,38 +126,6 @@ static void add_symbols(struct builder *builder, const hit_vec *hits) {
                                      .address = symbol.link_address + (bare->offset - hit->offset),
                                      .cost = bare->cost,
                                      .target_index = NO_INDEX});
-    }
-}
-
-static int by_address(const void *address, const void *instruction) {
-    return compare_u64(*(const uint64_t *)address,
-                       ((const struct instruction *)instruction)->address);
-}
-
-static const char *name_of_target(struct builder *builder, const struct instruction *jump) {
-    uint64_t offset = jump->offset + (jump->target - jump->address);
-    struct description symbol = symbol_at(builder, offset);
-    const char *name = symbol.frames[symbol.frame_count - 1].function;
-    if (!name || offset == symbol.start)
-        return keep(builder->annotation, name);
-    AUTO_FREE char *inside = str_format("%s+0x%" PRIx64, name, offset - symbol.start);
-    return keep(builder->annotation, inside);
-}
-
-static void link_jumps(struct builder *builder) {
-    struct instruction *first = builder->annotation->instructions.items;
-    size_t count = builder->annotation->instructions.count;
-    VEC_EACH (jump, &builder->annotation->instructions) {
-        if (!jump->has_target)
-            continue;
-        struct instruction *target =
-            bsearch(&jump->target, first, count, sizeof *first, by_address);
-        if (target && jump->flow == FLOW_JUMP) {
-            target->is_target = true;
-            jump->target_index = (uint32_t)(target - first);
-        } else {
-            jump->target_name = name_of_target(builder, jump);
-        }
     }
 }
 
@@ -205,7 +170,7 @@ struct annotation *annotation_create(const struct rows *rows, const struct funct
                               .workers = profile->workspace->workers};
     add_symbols(&builder, &hits);
     disassembler_destroy(builder.disassembler);
-    link_jumps(&builder);
+    annotation_link_targets(annotation, function->module);
     add_frames(&builder);
     annotation_add_lines(annotation, function->module, &options->sources);
     return annotation;

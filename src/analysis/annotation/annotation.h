@@ -39,9 +39,10 @@ struct instruction {
     uint32_t frame_count;
     enum flow flow;
     bool has_target, is_target;
-    uint64_t target;         // an address
-    uint32_t target_index;   // NO_INDEX unless it jumps within the function
-    const char *target_name; // of a target outside the function, or NULL
+    uint64_t target;           // an address
+    uint64_t slot, slot_since; // see struct decoded
+    uint32_t target_index;     // NO_INDEX unless it jumps within the function
+    const char *target_name;   // of a target outside the function, or NULL
 };
 
 // It refers to nothing in the profile, so it outlasts the decay of a live one.

@@ -210,7 +210,7 @@ const struct command annotate_command = {
     .details = "Shares are of the function's own samples and of those in what it called. A sample\n"
                "often lands one instruction after the one that was slow.\n"
                "\n"
-               "x86 code is disassembled; other code is shown by source line.",
+               "x86 and aarch64 code is disassembled; other code is shown by source line.",
     .groups = groups,
     .absent = "-D --dump-raw-trace -m --modules -q --quiet -v --verbose --demangle-kernel --group "
               "--gtk --ignore-vmlinux --itrace --objdump --addr2line --percent-type "

@@ -11,7 +11,7 @@ struct listing_options {
     bool raw_bytes, full_paths;
 };
 
-enum listing_kind {
+enum listing_line_kind {
     LISTING_FILE,
     LISTING_SOURCE,
     LISTING_INSTRUCTION,
@@ -19,7 +19,7 @@ enum listing_kind {
 };
 
 struct listing_line {
-    enum listing_kind kind;
+    enum listing_line_kind kind;
     const char *margin;                    // an address or a line number
     const char *text;                      // foreign text
     const struct code_cost *cost;          // NULL where none is shown; each sample is shown once

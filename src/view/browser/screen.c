@@ -10,7 +10,6 @@
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
-#include <wchar.h>
 
 #include "base/file.h"
 #include "base/shared_library.h"
@@ -59,13 +58,17 @@ static const struct look {
     [STYLE_NOTE] = {A_BOLD, A_NORMAL, COLOR_YELLOW, DEFAULT_COLOUR, DEFAULT_COLOUR},
     [STYLE_SOURCE] = {A_NORMAL, A_NORMAL, COLOR_CYAN, DEFAULT_COLOUR, DEFAULT_COLOUR},
     [STYLE_FILE] = {A_BOLD, A_NORMAL, COLOR_MAGENTA, DEFAULT_COLOUR, DEFAULT_COLOUR},
-    [STYLE_USER] = {A_NORMAL, A_NORMAL, COLOR_BLACK, COLOR_YELLOW, 222},
-    [STYLE_KERNEL] = {A_NORMAL, A_NORMAL, COLOR_BLACK, COLOR_RED, 209},
-    [STYLE_INLINED] = {A_NORMAL, A_NORMAL, COLOR_BLACK, COLOR_CYAN, 152},
-    [STYLE_JIT] = {A_NORMAL, A_NORMAL, COLOR_BLACK, COLOR_GREEN, 150},
-    [STYLE_MARKER] = {A_DIM, A_NORMAL, COLOR_BLACK, COLOR_WHITE, 250},
     [STYLE_MATCH] = {A_BOLD | A_UNDERLINE, A_NORMAL, COLOR_BLACK, COLOR_MAGENTA, 213},
 };
+
+static struct look look_of(enum style style) {
+    if (style < STYLE_FRAME || style >= STYLE_MATCH)
+        return looks[style];
+    enum frame_class category = (enum frame_class)(style - STYLE_FRAME);
+    const struct frame_colour *colour = frame_class_colour(category);
+    return (struct look){category == FRAME_MARKER ? A_DIM : A_NORMAL, A_NORMAL, COLOR_BLACK,
+                         colour->terminal_8, colour->terminal_256};
+}
 
 static struct error *load_curses(struct screen *screen) {
 #define ENTRY(name) LIBRARY_FUNCTION(struct screen, name),
@@ -81,8 +84,8 @@ static void set_up_colours(struct screen *screen) {
     screen->coloured = !(refused && *refused) && colours >= 8 && screen->start_color() == OK &&
                        screen->use_default_colors() == OK;
     for (short style = 1; screen->coloured && style < STYLE_COUNT; style++) {
-        const struct look *look = &looks[style];
-        screen->init_pair(style, look->ink, colours >= 256 ? look->fine_paper : look->paper);
+        struct look look = look_of((enum style)style);
+        screen->init_pair(style, look.ink, colours >= 256 ? look.fine_paper : look.paper);
     }
 }
 
@@ -216,58 +219,9 @@ void screen_distrust(struct screen *screen) {
     screen->clearok(screen->window, true);
 }
 
-struct pen screen_pen(struct screen *screen, int y) {
-    return (struct pen){.screen = screen, .y = y, .right = screen_width(screen)};
-}
-
-static void use_style(const struct pen *pen, enum style style) {
-    struct screen *screen = pen->screen;
-    if (pen->selected)
-        style = STYLE_SELECTED;
-    screen->wattr_set(screen->window, screen->coloured ? looks[style].coloured : looks[style].plain,
+void screen_put(struct screen *screen, int y, int x, enum style style, wchar_t character) {
+    struct look look = look_of(style);
+    screen->wattr_set(screen->window, screen->coloured ? look.coloured : look.plain,
                       screen->coloured ? (short)style : 0, NULL);
-}
-
-static void put_character(struct pen *pen, wchar_t character) {
-    // Characters without width include those that turn the direction of the text around.
-    int width = wcwidth(character);
-    if (width <= 0) {
-        character = L'?';
-        width = 1;
-    }
-    if (pen->x >= pen->left && pen->x + width <= pen->right)
-        pen->screen->mvwaddnwstr(pen->screen->window, pen->y, pen->x, &character, 1);
-    pen->x += width;
-}
-
-void pen_text(struct pen *pen, enum style style, const char *text) {
-    AUTO_OUTPUT struct output harmless = {0};
-    output_text(&harmless, text);
-    use_style(pen, style);
-    for (const char *at = output_string(&harmless); *at && pen->x < pen->right;)
-        put_character(pen, (wchar_t)utf8_next(&at));
-}
-
-void pen_printf(struct pen *pen, enum style style, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    AUTO_FREE char *text = str_vformat(format, arguments);
-    va_end(arguments);
-    pen_text(pen, style, text);
-}
-
-void pen_cell(struct pen *pen, enum style style, const char *text, int width) {
-    struct pen inner = *pen;
-    pen->x += width;
-    if (pen->x < inner.right)
-        inner.right = pen->x;
-    struct pen background = inner;
-    pen_fill(&background, style);
-    pen_text(&inner, style, text);
-}
-
-void pen_fill(struct pen *pen, enum style style) {
-    use_style(pen, style);
-    while (pen->x < pen->right)
-        put_character(pen, L' ');
+    screen->mvwaddnwstr(screen->window, y, x, &character, 1);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/output.h"
+#include "view/frame_class.h"
 
 enum style {
     STYLE_PLAIN,
@@ -14,13 +15,13 @@ enum style {
     STYLE_NOTE,
     STYLE_SOURCE,
     STYLE_FILE,
-    // The boxes of a flame graph.
-    STYLE_USER,
-    STYLE_KERNEL,
-    STYLE_INLINED,
-    STYLE_JIT,
-    STYLE_MARKER,
-    STYLE_MATCH,
+    STYLE_FRAME, // plus an enum frame_class: a box of a flame graph
+    STYLE_USER = STYLE_FRAME + FRAME_USER,
+    STYLE_KERNEL = STYLE_FRAME + FRAME_KERNEL,
+    STYLE_INLINED = STYLE_FRAME + FRAME_INLINED,
+    STYLE_JIT = STYLE_FRAME + FRAME_JIT,
+    STYLE_MARKER = STYLE_FRAME + FRAME_MARKER,
+    STYLE_MATCH = STYLE_FRAME + FRAME_CLASS_COUNT,
     STYLE_COUNT
 };
 
@@ -55,10 +56,11 @@ DEFINE_AUTO(screen);
 
 int screen_width(const struct screen *screen);
 int screen_height(const struct screen *screen);
-// Waits for good if `timeout_ms` is negative.
+// Waits indefinitely if `timeout_ms` is negative.
 int screen_key(struct screen *screen, int timeout_ms);
 
 void screen_erase(struct screen *screen);
+void screen_put(struct screen *screen, int y, int x, enum style style, wchar_t character);
 void screen_show(struct screen *screen);
 // The next screen_show paints everything, in case something else has written to the terminal.
 void screen_distrust(struct screen *screen);
