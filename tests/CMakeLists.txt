@@ -16,6 +16,8 @@ foreach(source IN LISTS unit_tests)
   set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 600)
 endforeach()
 
+find_library(dw_LIBRARY dw REQUIRED) # as a second opinion
+target_link_libraries(test-unwind-cfi PRIVATE ${dw_LIBRARY})
 target_link_libraries(test-library-api PRIVATE libassay)
 target_compile_definitions(test-library-api PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
