@@ -27,6 +27,7 @@ include_directories(BEFORE SYSTEM compat/include)
 check_symbol_exists(__GLIBC__ stdio.h HAVE_GLIBC)
 if(NOT HAVE_GLIBC)
   include_directories(BEFORE SYSTEM compat/musl)
+  add_compile_options(-Wno-conversion -Wno-missing-field-initializers) # its types differ harmlessly
   add_link_options(LINKER:-z,stack-size=8388608) # else musl gives each thread 128 KiB
 endif()
 

@@ -4,19 +4,30 @@
 #include <string.h>
 
 #ifdef ASSAY_STATIC
-static const bool is_static = true;
-#else
-static const bool is_static = false;
-#endif
+
+#define CURE "use a build that is not static"
 
 struct error *shared_library_load(const char *soname, const char *package,
                                   const struct library_function *functions, size_t count,
                                   void *pointers) {
-    void *library = is_static ? NULL : dlopen(soname, RTLD_LAZY | RTLD_LOCAL);
-    if (!is_static && !library)
+    (void)soname, (void)package;
+    for (size_t i = 0; i < count; i++)
+        memcpy((char *)pointers + functions[i].offset, &functions[i].linked, sizeof(void *));
+    return NULL;
+}
+
+#else
+
+#define CURE "install the library's development package, and build again"
+
+struct error *shared_library_load(const char *soname, const char *package,
+                                  const struct library_function *functions, size_t count,
+                                  void *pointers) {
+    void *library = dlopen(soname, RTLD_LAZY | RTLD_LOCAL);
+    if (!library)
         return error_new("%s; install the package %s", dlerror(), package);
     for (size_t i = 0; i < count; i++) {
-        void *function = is_static ? functions[i].linked : dlsym(library, functions[i].name);
+        void *function = dlsym(library, functions[i].name);
         if (!function)
             return error_new("%s has no %s; upgrade the package %s", soname, functions[i].name,
                              package);
@@ -25,8 +36,9 @@ struct error *shared_library_load(const char *soname, const char *package,
     return NULL;
 }
 
+#endif
+
 struct error *shared_library_absent(const char *library, const char *feature) {
-    return error_new("this assay was built without %s, which it needs for %s; %s", library, feature,
-                     is_static ? "use a build that is not static"
-                               : "install the library's development package, and build again");
+    return error_new("this assay was built without %s, which it needs for %s; " CURE, library,
+                     feature);
 }

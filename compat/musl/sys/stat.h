@@ -1,0 +1,6 @@
+#pragma once
+
+#include_next <sys/stat.h>
+
+#define ACCESSPERMS 0777
+#define ALLPERMS 07777
