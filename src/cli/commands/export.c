@@ -18,8 +18,6 @@ static const char *const weight_names[] = {[WEIGHT_SAMPLES] = "samples",
                                            [WEIGHT_SCALED] = "scaled",
                                            [WEIGHT_TIME] = "time"};
 
-#define ANY_WEIGHT ((1U << COUNT_OF(weight_names)) - 1)
-#define SAMPLES_OR_TIME (1U << WEIGHT_SAMPLES | 1U << WEIGHT_TIME)
 #define WITH_LINES .needs.dimensions = (BY_PID | BY_TID), .needs.detail = NAME_LINES
 #define TIMED .needs.dimensions = (BY_PID | BY_TID), .needs.moments = true
 
@@ -28,17 +26,17 @@ static const struct format {
     const char *endings[2]; // of the file names that ask for it
     void (*write)(const struct export_request *request, struct output *out);
     struct profile_options needs;
-    unsigned weights; // a bit for each that --weight may choose
+    bool weighted; // it holds one weight, which --weight chooses
     bool every_event, bucketed, binary;
 } formats[] = {
     {"folded",
      {".folded", ".collapsed"},
      export_folded,
      {.functions_only = true},
-     .weights = ANY_WEIGHT},
+     .weighted = true},
     {"pprof", {".pprof", ".pb.gz"}, export_pprof, WITH_LINES, .binary = true},
-    {"firefox", {".firefox.json"}, export_firefox, TIMED, .weights = SAMPLES_OR_TIME},
-    {"svg", {".svg"}, export_svg, {.functions_only = true}, .weights = ANY_WEIGHT},
+    {"firefox", {".firefox.json"}, export_firefox, TIMED, .weighted = true},
+    {"svg", {".svg"}, export_svg, {.functions_only = true}, .weighted = true},
     {"html", {".html", ".htm"}, page_write, TIMED, .every_event = true},
     {"csv", {".csv"}, export_csv, .every_event = true, .bucketed = true},
     {"jsonl", {".jsonl", ".ndjson"}, export_jsonl, .every_event = true, .bucketed = true},
@@ -93,12 +91,10 @@ static struct error *plan_weight(const char *name, struct plan *plan) {
         if (!str_equal(name, weight_names[weight]))
             continue;
         plan->weight = (enum export_weight)weight;
-        if (plan->format->weights & 1U << weight)
-            return NULL;
-        return error_new(plan->format->weights
-                             ? "the %s format cannot be weighted by %s; choose samples or time"
-                             : "the %s format holds every weight; leave out --weight %s",
-                         plan->format->name, name);
+        return plan->format->weighted
+                   ? NULL
+                   : error_new("the %s format holds every weight; leave out --weight %s",
+                               plan->format->name, name);
     }
     return suggestion_error(&nearest, "weight", "choose samples, period, scaled or time");
 }
@@ -161,6 +157,30 @@ static uint32_t first_sampled_event(const struct profile *profile, struct notes 
     return first ? (uint32_t)(first - profile->events.items) : 0;
 }
 
+// If not, counting samples gives the same shares as the report, which weighs their periods.
+static bool periods_vary(const struct profile *profile, uint32_t event) {
+    const struct weights *all = &profile->events.items[event].kept;
+    VEC_EACH (entry, &profile->entries)
+        if (entry->key.event == event && (__uint128_t)entry->weights.scaled * all->samples !=
+                                             (__uint128_t)all->scaled * entry->weights.samples)
+            return true;
+    return false;
+}
+
+static enum export_weight default_weight(const struct export_request *request,
+                                         struct notes *notes) {
+    const struct profile_event *event = &request->profile->events.items[request->event];
+    if (event->is_wait || request->profile->options.wall)
+        return WEIGHT_TIME;
+    if (!periods_vary(request->profile, request->event))
+        return WEIGHT_SAMPLES;
+    notes_add(notes,
+              "the periods of %s vary, so samples are weighted by them, as in the report; "
+              "--weight samples counts each once",
+              event->name);
+    return WEIGHT_SCALED;
+}
+
 static struct error *make_request(const struct export_options *options, const struct plan *plan,
                                   struct export_request *request) {
     const struct profile *profile = options->analysis.profile;
@@ -178,10 +198,11 @@ static struct error *make_request(const struct export_options *options, const st
         return NULL;
 
     const struct profile_event *event = &profile->events.items[request->event];
-    if (!options->weight && (event->is_wait || options->wall))
-        request->weight = WEIGHT_TIME;
+    if (!options->weight && plan->format->weighted)
+        request->weight = default_weight(request, notes);
     if (request->weight == WEIGHT_TIME && event->kept.samples && !event->kept.time_ns)
-        return error_new("the samples of %s tell no time; choose another --weight", event->name);
+        return error_new("the samples of %s cannot be converted to time; choose another --weight",
+                         event->name);
     if (request->weight == WEIGHT_TIME && event->time_estimated)
         notes_add(notes, "times are estimated from the gaps between samples");
     if (request->weight == WEIGHT_PERIOD && event->multiplexed)
@@ -239,12 +260,16 @@ static int run(int argc, char **argv) {
     OPTION(letter, name, kind, struct export_options, member, value, help)
 
 static const struct option_spec output_options[] = {
-    SPEC('o', "output", PATH, output, "FILE", "where to write (standard output)"),
-    SPEC(0, "format", TEXT, format, "NAME", FORMAT_CHOICES),
-    SPEC('e', "event", TEXT, event, "NAME", "only this event"),
-    SPEC(0, "weight", TEXT, weight, "WHAT", "samples, period, scaled or time (samples)"),
-    SPEC(0, "wall", FLAG, wall, NULL, "running and waiting together, in nanoseconds"),
-    SPEC(0, "bucket", TEXT, bucket, "SECONDS", "length of a row's time in csv and jsonl (10)"),
+    SPEC('o', "output", PATH, output, "FILE", "where to write (default: standard output)"),
+    SPEC(0, "format", TEXT, format, "NAME", FORMAT_CHOICES " (default: from the output's name)"),
+    SPEC('e', "event", TEXT, event, "NAME", "export only this event"),
+    SPEC(0, "weight", TEXT, weight, "WHAT",
+         "what folded, svg and firefox add up: samples, period, scaled (the period, corrected for "
+         "multiplexing) or time (default: what gives the report's shares)"),
+    SPEC(0, "wall", FLAG, wall, NULL,
+         "export wall time: CPU time plus off-CPU time, in nanoseconds"),
+    SPEC(0, "bucket", TEXT, bucket, "SECONDS",
+         "the interval that each row of csv and jsonl covers (default: 10)"),
     {0},
 };
 
@@ -259,13 +284,11 @@ const struct command export_command = {
     .summary = "write a profile as a web page, a flame graph, or for another tool",
     .example = "assay export -o profile.html\n"
                "assay export --format folded --weight period",
-    .details = "Without --format, the output's name tells the format: .html, .svg, .folded,\n"
+    .details = "Without --format, the output's extension selects the format: .html, .svg, .folded, "
                ".pprof or .pb.gz, .firefox.json, .csv, .jsonl.\n"
                "\n"
-               "html, csv and jsonl hold every event. The others hold one: the first that has\n"
-               "samples, or that of --event. Waits are weighted by their time.\n"
-               "\n"
-               "Several -i are merged.",
+               "html, csv and jsonl hold every event. The other formats hold one: that of --event, "
+               "or else the first that has samples. Several recordings given with -i are merged.",
     .groups = groups,
     .run = run,
 };

@@ -1,5 +1,7 @@
 // Version 24 of the Gecko profile format, as in docs-developer/gecko-profile-format.md of
 // github.com/firefox-devtools/profiler.
+#include <math.h>
+
 #include "base/clock.h"
 #include "base/containers/map.h"
 #include "base/text.h"
@@ -11,6 +13,7 @@
 
 enum {
     GECKO_VERSION = 24,
+    FEWEST_REPEATED_SAMPLES = 10000, // for shares to a hundredth of a percent
     MOST_REPEATED_SAMPLES = 1000000
 };
 
@@ -29,6 +32,8 @@ struct gecko {
     struct json json;
     uint64_t *starts;
     uint64_t interval_ns;
+    double unit; // the weight that one written sample stands for
+    double owed; // the part of a written sample that is carried over to the next
     // Of the thread that is being written.
     struct stack_tree stacks; // labelled with positions in `frames`
     struct map frames;        // of function ids
@@ -83,23 +88,34 @@ static uint32_t node_of(struct gecko *gecko, const struct path *path) {
     return leaf->node;
 }
 
-// A sample has no weight in this format. To show time, it is repeated for each interval that it
-// stands for.
+static double moment_weight(const struct export_request *request, const struct moment *moment) {
+    const struct weights *entry = &moment_entry(request->profile, moment)->weights;
+    switch (request->weight) {
+    case WEIGHT_SAMPLES:
+        return 1;
+    case WEIGHT_TIME:
+        return (double)moment->time_ns;
+    default: // a moment is scaled as its entry is
+        return (double)moment->period * (double)weight_of(entry, request->weight) /
+               (double)max_u64(entry->period, 1);
+    }
+}
+
+// A sample has no weight in this format, so it is written once for each unit that it weighs.
 static void put_samples(struct gecko *gecko, const struct gecko_thread *thread) {
     const struct profile *profile = gecko->request->profile;
     struct json *json = &gecko->json;
-    uint64_t interval = gecko->interval_ns, owed = interval / 2, earliest = 0;
+    uint64_t spacing = gecko->request->weight == WEIGHT_TIME ? gecko->interval_ns : 0, earliest = 0;
     BEGIN_TABLE(json, "samples", "stack", "time", "responsiveness");
     VEC_EACH (each, &thread->moments) {
         const struct moment *moment = *each;
-        uint64_t repeats = 1, time = moment->time - gecko->starts[thread->key.recording];
-        if (gecko->request->weight == WEIGHT_TIME) {
-            owed += moment->time_ns;
-            repeats = min_u64(owed / interval, MOST_REPEATED_SAMPLES);
-            owed %= interval;
-        }
-        for (uint64_t i = 0; i < repeats; i++) {
-            earliest = max_u64(earliest, time + i * interval);
+        uint64_t time = moment->time - gecko->starts[thread->key.recording];
+        double whole;
+        gecko->owed =
+            modf(gecko->owed + moment_weight(gecko->request, moment) / gecko->unit, &whole);
+        for (uint64_t i = 0, repeats = (uint64_t)fmin(whole, MOST_REPEATED_SAMPLES); i < repeats;
+             i++) {
+            earliest = max_u64(earliest, time + i * spacing);
             json_array(json, NULL);
             put_stack(json, node_of(gecko, moment_entry(profile, moment)->path));
             json_double(json, NULL, milliseconds(earliest), 4);
@@ -225,11 +241,17 @@ static void put_meta(struct gecko *gecko, const struct profile_event *event) {
     json_end_object(json);
 }
 
-static uint64_t choose_interval(const struct weights *total, enum export_weight weight) {
-    if (weight == WEIGHT_TIME)
-        return max_u64(NS_PER_MS, total->time_ns / MOST_REPEATED_SAMPLES + 1);
-    return total->time_ns > total->samples ? total->time_ns / max_u64(total->samples, 1)
-                                           : NS_PER_MS;
+static void choose_unit(struct gecko *gecko, const struct weights *total) {
+    enum export_weight weight = gecko->request->weight;
+    if (weight == WEIGHT_TIME) {
+        gecko->interval_ns = max_u64(NS_PER_MS, total->time_ns / MOST_REPEATED_SAMPLES + 1);
+        gecko->unit = (double)gecko->interval_ns;
+        return;
+    }
+    uint64_t written =
+        max_u64(total->samples, weight == WEIGHT_SAMPLES ? 1 : FEWEST_REPEATED_SAMPLES);
+    gecko->interval_ns = total->time_ns > written ? total->time_ns / written : NS_PER_MS;
+    gecko->unit = (double)max_u64(weight_of(total, weight), 1) / (double)written;
 }
 
 void export_firefox(const struct export_request *request, struct output *out) {
@@ -239,10 +261,11 @@ void export_firefox(const struct export_request *request, struct output *out) {
         .request = request,
         .json = {.out = out},
         .starts = starts,
-        .interval_ns = choose_interval(&event->kept, request->weight),
+        .owed = 0.5,
         .frames = {.item_size = sizeof(uint32_t), .key_size = sizeof(uint32_t)},
         .leaves = MAP_OF(struct leaf, path),
     };
+    choose_unit(&gecko, &event->kept);
     json_object(&gecko.json, NULL);
     put_meta(&gecko, event);
     put_empty_array(&gecko.json, "libs");

@@ -130,12 +130,12 @@ static void put_amount(const struct graph *graph, uint64_t weight) {
     if ((kind == WEIGHT_TIME && event->time_estimated) ||
         (kind == WEIGHT_SCALED && event->multiplexed))
         output_str(graph->out, "about ");
-    if (kind == WEIGHT_TIME) {
+    if (kind == WEIGHT_TIME || (kind != WEIGHT_SAMPLES && event_is_clock(event->event))) {
         output_printf(graph->out, "%.3f ms", (double)weight / (double)NS_PER_MS);
         return;
     }
     output_grouped(graph->out, weight, 0);
-    output_str(graph->out, kind != WEIGHT_SAMPLES ? " counted"
+    output_str(graph->out, kind != WEIGHT_SAMPLES ? " events"
                            : weight == 1          ? " sample"
                                                   : " samples");
 }
@@ -195,6 +195,11 @@ static void put_heading(const struct graph *graph) {
     put_text(out, profile->events.items[graph->request->event].name, LONGEST_TITLE);
     output_printf(out, "</text>\n<text x=\"%d\" y=\"44\" fill=\"#5d6673\">", MARGIN);
     put_amount(graph, graph->boxes.items[TREE_ROOT].weight);
+    if (graph->request->weight != WEIGHT_SAMPLES) {
+        output_str(out, " in ");
+        output_grouped(out, profile->events.items[graph->request->event].kept.samples, 0);
+        output_str(out, " samples");
+    }
     struct completeness stacks = profile_completeness(profile, graph->request->event);
     if (stacks.judged)
         output_printf(out, ", %s%.1f%% of stacks complete", stacks.estimated ? "about " : "",
