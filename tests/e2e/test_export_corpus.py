@@ -38,7 +38,8 @@ class Corpus(ExportCase):
         self.assertIn(f"swapper ({idle['scaled']:,} events, {100 * share:.2f}%)",
                       self.export("svg", *options))
         stacks = read_gecko(self.export("firefox", *options))
-        self.assertAlmostEqual(weight_under(stacks, "swapper") / sum(stacks.values()), share, places=3)
+        self.assertAlmostEqual(weight_under(stacks, "swapper") / sum(stacks.values()), share,
+                               places=3)
 
 
 if __name__ == "__main__":
