@@ -46,6 +46,49 @@ class Diff(terminal.Case):
         self.assay("diff", "--fail-above", "20", status=2)
         self.assay("diff", "--fail-above", "5", "--compute", "share")
 
+    def test_several_runs_a_side(self):
+        program = self.build()
+        for run, heavy in enumerate((0.02, 0.05, 0.08, 0.11)):
+            self.record(program, heavy, 0.02, 0, output=f"old{run}")
+            self.record(program, heavy + 0.04, 0.12, 0, output=f"new{run}")
+        sides = ["--old", *(f"old{run}" for run in range(4)),
+                 "--new", *(f"new{run}" for run in range(4))]
+        rows = self.rows(*sides)
+        self.assertEqual((rows["light"]["verdict"], rows["heavy"]["verdict"]), ("changed", "noise"))
+        self.assertAlmostEqual(rows["light"]["change"], 100 * MS, delta=20 * MS)
+        # heavy's standard deviation is 39 ms, so that of the difference of the means is 27 ms.
+        self.assertGreater(rows["heavy"]["error"], 3 * 27 * MS)
+        text = self.assay("diff", *sides, "--fail-above", "20", status=2).stdout
+        self.assertIn("old0 and 3 more", text)
+        self.assertIn("come from the spread between runs", text)
+        self.assertIn("cannot show the spread", self.assay("diff", "old0", "new0").stdout)
+
+    def test_longer_sleeps_are_no_noise(self):
+        for name, seconds in ("perf.data.old", 0.03), ("perf.data", 0.4):
+            self.assay("record", "--off-cpu", "-o", name, "sleep", seconds)
+        total = self.json("diff", "--wall")["events"][0]["total"]
+        self.assertEqual(total["verdict"], "changed")
+        self.assertLess(total["error"], 30 * MS)
+        self.assay("diff", "--wall", "--fail-above", "5", status=2)
+
+    def test_the_computations_and_layouts_of_perf(self):
+        self.record_pair((0.05, 0.1, 0), (0.15, 0.05, 0))
+        heavy = self.rows()["heavy"]
+        old, new = heavy["old"]["time_ns"], heavy["new"]["time_ns"]
+        self.assertRegex(self.assay("diff", "-c", "ratio").stdout, rf" {new / old:.6f} .* heavy\n")
+        self.assertEqual(self.rows("-c", "wdiff:3,2")["heavy"]["change"], 2 * new - 3 * old)
+        self.assertEqual(next(iter(self.rows("-o", "0"))), "light")
+        self.assertIn(f",{old / MS:.1f} ms,{new / MS:.1f} ms,{new / MS:.1f} ms - {old / MS:.1f} ms,",
+                      self.assay("diff", "-t,", "-p", "-F").stdout)
+        self.assertIn("| changed | `heavy` |", self.assay("diff", "--markdown").stdout)
+        for mode, percent in ("relative", 100), ("absolute", heavy["new"]["percent"]):
+            self.assertAlmostEqual(self.rows("-S", "heavy", "--percentage", mode)["heavy"]["new"]
+                                   ["percent"], percent, places=2)
+        three = self.json("diff", "perf.data.old", "perf.data", "perf.data.old")["events"]
+        self.assertEqual([(each["total"]["new"]["file"], each["total"]["ratio"] == 1)
+                          for each in three], [("perf.data", False), ("perf.data.old", True)])
+        self.assertIn("SAMPLE", self.assay("diff", "-D").stdout)
+
     def test_different_rates(self):
         program = self.build()
         for rate, name in (500, "perf.data.old"), (4000, "perf.data"):
@@ -78,17 +121,25 @@ class Diff(terminal.Case):
 
     def test_names_stay_text(self):
         self.record(self.build(), env={"SIDE_NAME": "\x1b[2J"})
+        self.record(self.build(), env={"SIDE_NAME": "=a|`b`"}, output="marked")
+        words = ("diff", "-s", "comm", "marked", "marked")
+        self.assertIn("| `` =a\\|`b` `` |", self.assay(*words, "--markdown").stdout)
+        self.assertIn(",'=a|`b`\n", self.assay(*words, "-t,").stdout)
         text = self.assay("diff", "-s", "comm,sym", "perf.data", "perf.data").stdout
         self.assertRegex(text, r"\\x1b\[2J +on_the_side")
 
     def test_mistakes(self):
         self.record(self.build(), output="perf.data.old")
         self.assay("record", "-e", "cpu-clock", "-c", 10 ** 10, "-o", "empty.data", "--", "true")
-        for args, said in [(["perf.data.old", "none"], "none"), (["a", "b", "c"], "two recordings"),
+        for args, said in [(["perf.data.old", "none"], "none"),
+                           (["--old", "a", "b"], "both --old and --new"),
+                           (["--old", "perf.data.old", "empty.data", "--new", "perf.data.old"],
+                            "empty.data has no samples"),
                            (["perf.data.old", "empty.data"], "empty.data has no samples"),
                            (["-e", "cycles", "perf.data.old", "perf.data.old"], "of cycles"),
                            (["-s", "pid"], "cannot be matched by pid"),
-                           (["-c", "ratio"], "choose time, count or share"),
+                           (["-c", "sum"], "choose time, count, share"),
+                           (["-c", "wdiff:1"], "two positive whole weights"),
                            (["--fail-above", "-1"], "0 or more")]:
             self.assertIn(said, self.assay("diff", *args, status=1).stderr)
 

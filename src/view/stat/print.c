@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "count/derived_metrics.h"
 #include "view/json.h"
+#include "view/stat/fields.h"
 
 #define WHOLE_RUN UINT64_MAX
 
@@ -140,24 +141,9 @@ static void print_table_line(const struct printer *printer, const struct line *l
     }
 }
 
-// Threads name themselves, so a field must neither split the line nor be a spreadsheet's formula.
 static void print_field(const struct printer *printer, const char *text) {
-    const char *separator = printer->style->separator;
-    AUTO_OUTPUT struct output safe = {0};
-    char first = text[strspn(text, " \"")];
-    if (first && strchr("=+-@", first))
-        output_char(&safe, '\'');
-    output_text(&safe, text);
-    text = output_string(&safe);
-    if (strstr(text, separator) || strchr(text, '"')) {
-        output_char(printer->out, '"');
-        for (; *text; text++)
-            output_repeat(printer->out, *text, *text == '"' ? 2 : 1);
-        output_char(printer->out, '"');
-    } else {
-        output_str(printer->out, text);
-    }
-    output_str(printer->out, separator);
+    field_print_name(printer->out, text, printer->style->separator);
+    output_str(printer->out, printer->style->separator);
 }
 
 static void print_separated_line(const struct printer *printer, const struct line *line) {
