@@ -78,7 +78,8 @@ class Diff(terminal.Case):
         self.assertRegex(self.assay("diff", "-c", "ratio").stdout, rf" {new / old:.6f} .* heavy\n")
         self.assertEqual(self.rows("-c", "wdiff:3,2")["heavy"]["change"], 2 * new - 3 * old)
         self.assertEqual(next(iter(self.rows("-o", "0"))), "light")
-        self.assertIn(f",{old / MS:.1f} ms,{new / MS:.1f} ms,{new / MS:.1f} ms - {old / MS:.1f} ms,",
+        before, after = f"{old / MS:.1f} ms", f"{new / MS:.1f} ms"
+        self.assertIn(f",{before},{after},{after} - {before},",
                       self.assay("diff", "-t,", "-p", "-F").stdout)
         self.assertIn("| changed | `heavy` |", self.assay("diff", "--markdown").stdout)
         for mode, percent in ("relative", 100), ("absolute", heavy["new"]["percent"]):
