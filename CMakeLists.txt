@@ -31,7 +31,7 @@ if(NOT HAVE_GLIBC)
   add_link_options(LINKER:-z,stack-size=8388608) # else musl gives each thread 128 KiB
 endif()
 
-set(required elf zstd lzma xxhash iberty)
+set(required elf zstd lzma deflate xxhash iberty)
 if(ASSAY_STATIC)
   set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
   add_compile_definitions(ASSAY_STATIC)
