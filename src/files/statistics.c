@@ -43,7 +43,9 @@ static void add_event(struct statistics *statistics, const struct header *header
 struct error *statistics_gather(struct workspace *workspace, struct input *input,
                                 struct statistics *statistics) {
     AUTO(stream) *stream = stream_create(
-        workspace, input->reader, &(struct stream_options){.stacks = STACKS_NONE, .wakeups = true});
+        workspace, input->reader,
+        &(struct stream_options){
+            .stacks = STACKS_NONE, .wakeups = true, .without_time = true, .only_totals = true});
     while (stream_next(stream))
         continue;
     TRY(stream_finish(stream));

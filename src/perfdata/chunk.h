@@ -6,7 +6,7 @@
 
 struct chunk {
     size_t references;
-    size_t waiting_runs; // those of them that order.c holds
+    size_t waiting_stretches; // those of them that order.c holds
     uint8_t *bytes;
     size_t size;
     bool mapped;

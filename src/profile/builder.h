@@ -1,5 +1,4 @@
-// What a profile needs while it is being made. Private to profile.c and decay.c, which between them
-// implement profile.h.
+// What a profile needs while it is being made. Private to the files that implement profile.h.
 #pragma once
 
 #include "profile/entries.h"
@@ -18,6 +17,20 @@ struct profile_builder {
     bool bucket_origin_set;
     size_t size_when_compacted, modules_when_compacted; // see decay.c
 };
+
+static inline struct entry_key profile_key_of(const struct profile *profile,
+                                              const struct stream_item *sample, uint32_t event) {
+    unsigned dimensions = profile->options.dimensions;
+    return (struct entry_key){
+        .stack = sample->stack,
+        .comm = sample->comm,
+        .pid = dimensions & BY_PID ? sample->pid : -1,
+        .tid = dimensions & BY_TID ? sample->tid : -1,
+        .cpu = (int16_t)(dimensions & BY_CPU ? sample->cpu : -1),
+        .stack_end = (uint16_t)(sample->end_known ? sample->stack_end : STACK_END_COUNT),
+        .event = (uint16_t)event,
+        .recording = (uint16_t)(profile->recordings.count - 1)};
+}
 
 // Keeps the entries for which `keep` holds, in their order.
 void profile_keep_entries(struct profile *profile,

@@ -13,14 +13,6 @@ const struct entry_detail *entry_table_detail(const struct entry_table *table, u
     return detail ? map_at(&table->details, detail - 1) : &none;
 }
 
-static inline uint64_t hash_key(const struct entry_key *key) {
-    uint64_t sum = 0;
-#pragma GCC unroll 8
-    for (size_t at = 0; at < sizeof *key; at += sizeof sum)
-        sum = sum * HASH_MULTIPLIER + load_u64((const uint8_t *)key + at);
-    return hash_u64(sum);
-}
-
 static struct entry *entry_for(struct entry_table *table, const struct entry_key *key,
                                uint64_t hash) {
     const struct entry_sink *sink = &table->sink;
@@ -38,7 +30,7 @@ static void apply_run(struct entry_table *table, const struct addition *addition
     const struct entry_sink *sink = &table->sink;
     uint64_t hashes[ADDITIONS_AT_ONCE];
     for (size_t i = 0; i < count; i++) {
-        hashes[i] = hash_key(&additions[i].key);
+        hashes[i] = entry_key_hash(&additions[i].key);
         hash_index_prefetch(&table->index, hashes[i]);
     }
     for (size_t i = 0; i < count; i++) {
@@ -126,6 +118,6 @@ void entry_table_reindex(struct entry_table *table, size_t named) {
     const struct entry_sink *sink = &table->sink;
     hash_index_deinit(&table->index);
     for (size_t i = 0; i < sink->entries->count; i++)
-        hash_index_add(&table->index, hash_key(&sink->entries->items[i].key), i);
+        hash_index_add(&table->index, entry_key_hash(&sink->entries->items[i].key), i);
     table->wanted = named;
 }

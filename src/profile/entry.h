@@ -36,6 +36,14 @@ struct entry {
     const struct path *path;
 };
 
+static inline uint64_t entry_key_hash(const struct entry_key *key) {
+    uint64_t sum = 0;
+#pragma GCC unroll 8
+    for (size_t at = 0; at < sizeof *key; at += sizeof sum)
+        sum = sum * HASH_MULTIPLIER + load_u64((const uint8_t *)key + at);
+    return hash_u64(sum);
+}
+
 // One sample in time.
 struct moment {
     uint64_t time;

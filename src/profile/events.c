@@ -122,8 +122,6 @@ static void add_totals(struct profile_event *event, const struct event_totals *t
     event->has_stacks |= event_has_stacks(totals->event);
     event->enabled_ns += totals->enabled_ns;
     event->running_ns += totals->running_ns;
-    for (size_t i = 0; i < STACK_END_COUNT; i++)
-        event->stack_ends[i] += totals->stack_ends[i];
 }
 
 void event_matcher_update(struct event_matcher *matcher, struct stream *stream,
@@ -137,7 +135,6 @@ void event_matcher_update(struct event_matcher *matcher, struct stream *stream,
         struct profile_event *event = &matcher->events->items[i];
         event->enabled_ns = event->running_ns = 0;
         event->unsampled = (struct unsampled){0};
-        memset(event->stack_ends, 0, sizeof event->stack_ends);
     }
     VEC_EACH (each, &header->events) {
         uint32_t index = matcher->event_of_index.items[(*each)->index];

@@ -17,6 +17,7 @@ struct recording {
     struct tally tally;
     // On the recording's clock; a multiple of bucket_ns on the wall clock.
     uint64_t first_bucket_time;
+    uint64_t chosen_ns; // of its span, in the windows of --time
     bool truncated;
 };
 

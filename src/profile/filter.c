@@ -144,6 +144,14 @@ bool filter_clip(const struct filter *filter, struct time_range *range) {
     return time_filter_clip(&filter->time, range);
 }
 
+uint64_t filter_chosen_ns(const struct filter *filter, struct time_range whole) {
+    uint64_t length = 0;
+    for (struct time_range part = whole; part.start < whole.end && filter_clip(filter, &part);
+         part = (struct time_range){part.end, whole.end})
+        length += part.end - part.start;
+    return length;
+}
+
 bool filter_keeps_time(const struct filter *filter, const struct stream_item *item) {
     if (!item->is_wait)
         return filter_keeps_moment(filter, item->record.time, item->cpu);

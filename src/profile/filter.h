@@ -36,6 +36,8 @@ bool filter_keeps_moment(const struct filter *filter, uint64_t time, int32_t cpu
 bool filter_keeps_time(const struct filter *filter, const struct stream_item *item);
 // Narrows the range to its first part that --time chooses. False if it has none.
 bool filter_clip(const struct filter *filter, struct time_range *range);
+// How much of the range it chooses in all.
+uint64_t filter_chosen_ns(const struct filter *filter, struct time_range whole);
 bool filter_keeps_thread(const struct filter *filter, const char *comm, int32_t pid, int32_t tid);
 bool filter_keeps_function(const struct filter *filter, const struct function *function);
 // Some filter needs names.

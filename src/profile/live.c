@@ -17,7 +17,9 @@ struct pending {
         const struct stack *stack;
         const struct event *event;
         const char *comm;
-        int32_t pid, tid, cpu, padding;
+        int32_t pid, tid, cpu;
+        uint32_t label;
+        uint32_t stack_end, end_known;
     } key;
     struct weights weights;
 };
@@ -52,11 +54,15 @@ bool live_gather(struct live *live) {
         const struct stream_item *item = stream_next(live->stream);
         live->ended = !item;
         live->idle = item && item->kind == ITEM_IDLE;
-        if (item && item->kind == ITEM_SAMPLE && !is_hidden(live, item)) {
-            struct pending_key key = {item->stack, item->event, item->comm, item->pid,
-                                      item->tid,   item->cpu,   0};
+        struct weights weights;
+        uint32_t label;
+        if (item && !live->idle && profile_label(live->profile, item, &weights, &label) &&
+            !is_hidden(live, item)) {
+            struct pending_key key = {item->stack, item->event,     item->comm,
+                                      item->pid,   item->tid,       item->cpu,
+                                      label,       item->stack_end, item->end_known};
             struct pending *pending = map_upsert(&live->pending, &key, NULL);
-            weights_add(&pending->weights, &item->weights);
+            weights_add(&pending->weights, &weights);
         }
     }
     // Freeing needs an idle stream, so wait for that; but not for good, if samples never let up.
@@ -72,14 +78,17 @@ void live_refresh(struct live *live) {
     MAP_EACH (struct pending, pending, &live->pending) {
         const struct pending_key *key = &pending->key;
         pending->weights.scaled *= FINENESS;
-        profile_add(live->profile, &(struct stream_item){.kind = ITEM_SAMPLE,
-                                                         .comm = key->comm,
-                                                         .pid = key->pid,
-                                                         .tid = key->tid,
-                                                         .cpu = key->cpu,
-                                                         .event = key->event,
-                                                         .weights = pending->weights,
-                                                         .stack = key->stack});
+        profile_add(live->profile,
+                    &(struct stream_item){.kind = ITEM_SAMPLE,
+                                          .comm = key->comm,
+                                          .pid = key->pid,
+                                          .tid = key->tid,
+                                          .cpu = key->cpu,
+                                          .event = key->event,
+                                          .stack = key->stack,
+                                          .stack_end = (enum stack_end)key->stack_end,
+                                          .end_known = key->end_known},
+                    &pending->weights, key->label);
         samples += pending->weights.samples;
     }
     map_deinit(&live->pending);

@@ -1,9 +1,5 @@
 #include "profile/builder.h"
-
-enum {
-    ITEMS_PER_PROGRESS = 1 << 11,
-    MOST_BUCKETS_OF_A_WAIT = 1 << 20
-};
+#include "profile/worker_counting.h"
 
 struct error *profile_create(struct workspace *workspace, const struct profile_options *options,
                              struct profile **profile) {
@@ -57,189 +53,17 @@ void profile_observe(struct profile *profile, struct profile_observer observer) 
     vec_push(&profile->builder->observers, observer);
 }
 
-static struct addition *next_addition(struct profile *profile) {
-    return entry_table_next(&profile->builder->entries);
-}
-
-// Counts the addition that was just filled in.
-static inline void commit(struct profile *profile, const struct stream_item *sample) {
-    struct profile_builder *builder = profile->builder;
-    const struct addition *addition = next_addition(profile);
-    weights_add(&profile->events.items[addition->key.event].total, &addition->weights);
-    if (!builder->chooses_samples ||
-        filter_keeps_thread(builder->filter, sample->comm, sample->pid, sample->tid))
-        entry_table_commit(&builder->entries);
-}
-
-// As in perf, each branch counts once, whatever the period of its sample.
-static void add_branches(struct profile *profile, const struct stream_item *item,
-                         const struct sample *sample, struct entry_detail detail) {
-    struct stream *stream = profile->builder->stream;
-    struct addition each = *next_addition(profile);
-    for (uint64_t i = 0; i < sample->branch_count; i++) {
-        struct branch branch = sample_branch(sample, i);
-        each.key.stack =
-            stacks_alone(profile->workspace->stacks, stream_locate(stream, item, branch.from));
-        detail.branch_target = stream_locate(stream, item, branch.to);
-        detail.mispredicted = branch.mispredicted ? 'Y' : branch.predicted ? 'N' : 0;
-        if (profile->options.dimensions & BY_BRANCH_FLAGS) {
-            detail.branch_cycles = branch.cycles;
-            detail.aborted = branch.aborted;
-            detail.in_transaction = branch.in_transaction;
-        }
-        each.key.detail = entry_table_intern_detail(&profile->builder->entries, &detail);
-        each.weights = (struct weights){1, 1, 1, item->weights.time_ns / sample->branch_count};
-        *next_addition(profile) = each;
-        commit(profile, item);
-    }
-}
-
-static void add_detailed(struct profile *profile, const struct stream_item *item, uint32_t label) {
-    struct sample sample;
-    if (!sample_parse(&item->record, &sample))
-        sample = (struct sample){0};
-    struct entry_detail detail = {.label = label};
-    if (profile->options.dimensions & BY_MEMORY) {
-        detail.data_address = sample.head.address;
-        detail.data_source = sample.data_source;
-        detail.weight = sample.weight;
-    }
-    if (profile->options.dimensions & BY_BRANCH) {
-        add_branches(profile, item, &sample, detail);
-        return;
-    }
-    next_addition(profile)->key.detail =
-        entry_table_intern_detail(&profile->builder->entries, &detail);
-    commit(profile, item);
-}
-
-static uint32_t bucket_of(struct profile *profile, uint64_t time) {
-    struct recording *recording = vec_last(&profile->recordings);
-    uint64_t size = profile->options.bucket_ns;
-    if (!profile->builder->bucket_origin_set) {
-        // A wait is delivered when it ends, so it may have begun before the first sample.
-        uint64_t first = stream_tally(profile->builder->stream)->first_time;
-        first = first ? min_u64(first, time) : time;
-        const struct header *header = recording->header;
-        uint64_t shift = profile->options.bucket_on_sample_clock
-                             ? 0
-                             : header->wall_clock_ns - header->sample_clock_ns;
-        recording->first_bucket_time = first - (first + shift) % size;
-        profile->builder->bucket_origin_set = true;
-    }
-    int64_t since = (int64_t)(time - recording->first_bucket_time);
-    return since < 0 ? 0 : (uint32_t)min_u64((uint64_t)since / size, UINT32_MAX);
-}
-
-// The whole of a sample, or the part of a wait that begins at `time`.
-struct part {
-    uint64_t time;
-    struct weights weights;
-    uint32_t event, label;
-};
-
-static inline void add_part(struct profile *profile, const struct stream_item *sample,
-                            const struct part *part) {
-    const struct profile_options *options = &profile->options;
-    uint32_t bucket = options->bucket_ns ? bucket_of(profile, part->time) : 0;
-    struct addition *addition = next_addition(profile);
-    addition->key = (struct entry_key){
-        .stack = sample->stack,
-        .comm = sample->comm,
-        .pid = options->dimensions & BY_PID ? sample->pid : -1,
-        .tid = options->dimensions & BY_TID ? sample->tid : -1,
-        .cpu = (int16_t)(options->dimensions & BY_CPU ? sample->cpu : -1),
-        .stack_end = (uint16_t)(sample->end_known ? sample->stack_end : STACK_END_COUNT),
-        .event = (uint16_t)part->event,
-        .recording = (uint16_t)(profile->recordings.count - 1),
-        .bucket = bucket};
-    addition->time = part->time;
-    addition->is_wait = sample->is_wait;
-    addition->weights = part->weights;
-    if (options->wall)
-        addition->weights.period = addition->weights.scaled = part->weights.time_ns;
-    if (part->label || (options->dimensions & (BY_BRANCH | BY_MEMORY)))
-        add_detailed(profile, sample, part->label);
-    else
-        commit(profile, sample);
-}
-
-// Where the part of a wait that begins at `start` must end, so as to lie in one bucket.
-static uint64_t end_in_bucket(struct profile *profile, uint64_t start, uint64_t end) {
-    uint64_t size = profile->options.bucket_ns;
-    if (!size)
-        return end;
-    uint64_t next = ((uint64_t)bucket_of(profile, start) + 1) * size;
-    next += vec_last(&profile->recordings)->first_bucket_time;
-    return next > start ? min_u64(next, end) : end;
-}
-
-static uint64_t share_of(uint64_t value, uint64_t part, uint64_t whole) {
-    return part == whole ? value : (uint64_t)((__uint128_t)value * part / whole);
-}
-
-// A wait is a span. Each chosen window and each bucket gets the time that falls into it, and the
-// first of them also counts the wait.
-static void add_wait(struct profile *profile, const struct stream_item *wait, struct part part) {
-    struct time_range whole = wait_range(wait), chosen = whole;
-    const struct weights weights = part.weights;
-    size_t parts = 0;
-    while (filter_clip(profile->builder->filter, &chosen)) {
-        part.time = chosen.start;
-        if (++parts == MOST_BUCKETS_OF_A_WAIT)
-            notes_add(profile->workspace->notes,
-                      "a wait spans more than %d buckets; the rest of it is in the last of those",
-                      MOST_BUCKETS_OF_A_WAIT);
-        if (parts < MOST_BUCKETS_OF_A_WAIT)
-            chosen.end = end_in_bucket(profile, chosen.start, chosen.end);
-        uint64_t length = chosen.end - chosen.start, all = whole.end - whole.start;
-        part.weights = (struct weights){parts == 1, share_of(weights.period, length, all),
-                                        share_of(weights.scaled, length, all),
-                                        share_of(weights.time_ns, length, all)};
-        add_part(profile, wait, &part);
-        if (chosen.end == whole.end)
-            return;
-        chosen = (struct time_range){chosen.end, whole.end};
-    }
-}
-
-static inline void add_sample(struct profile *profile, const struct stream_item *sample,
-                              const struct weights *weights, uint32_t label) {
-    struct profile_builder *builder = profile->builder;
-    if (sample->event->index >= builder->events.event_of_index.count)
-        event_matcher_match(&builder->events, builder->stream,
-                            vec_last(&profile->recordings)->header);
-    struct part part = {sample->record.time, *weights,
-                        builder->events.event_of_index.items[sample->event->index], label};
-    if (part.event == NO_EVENT ||
-        (builder->chooses_samples && !filter_keeps_time(builder->filter, sample)))
-        return;
-    if (sample->is_wait)
-        add_wait(profile, sample, part);
-    else
-        add_part(profile, sample, &part);
-}
-
-void profile_add(struct profile *profile, const struct stream_item *sample) {
-    add_sample(profile, sample, &sample->weights, 0);
-}
-
-static void add_observed(struct profile *profile, const struct stream_item *item) {
-    struct weights weights = item->weights;
-    uint32_t label = 0;
-    bool kept = item->kind == ITEM_SAMPLE;
-    VEC_EACH (each, &profile->builder->observers)
-        kept &= each->observe(each->context, profile->builder->stream, item, &weights, &label);
-    if (kept)
-        add_sample(profile, item, &weights, label);
-}
-
 static void update_events(struct profile *profile, bool again) {
     event_matcher_update(&profile->builder->events, profile->builder->stream,
                          vec_last(&profile->recordings), again);
+    struct recording *recording = vec_last(&profile->recordings);
+    recording->chosen_ns =
+        filter_chosen_ns(profile->builder->filter, (struct time_range){recording->tally.first_time,
+                                                                       recording->tally.last_time});
 }
 
-struct stream *profile_begin_live(struct profile *profile, struct input *input) {
+static struct stream *begin_recording(struct profile *profile, struct input *input,
+                                      struct sample_counter counter) {
     struct profile_builder *builder = profile->builder;
     const struct profile_options *options = &profile->options;
     vec_push(&profile->recordings, (struct recording){.name = input->name ? input->name : "live",
@@ -253,11 +77,19 @@ struct stream *profile_begin_live(struct profile *profile, struct input *input) 
                                  .other_records = builder->observers.count,
                                  .prepare_names = true,
                                  .by_function = options->functions_only && !options->detail,
+                                 .without_time = options->without_time && !options->wall,
+                                 .counter = counter,
+                                 .progress = options->progress,
+                                 .progress_context = options->progress_context,
                                  .archive = input->archive});
     event_matcher_begin_recording(&builder->events);
     builder->bucket_origin_set = false;
     update_events(profile, false);
     return builder->stream;
+}
+
+struct stream *profile_begin_live(struct profile *profile, struct input *input) {
+    return begin_recording(profile, input, (struct sample_counter){0});
 }
 
 static int compare_moments(const void *left, const void *right) {
@@ -299,25 +131,29 @@ static struct error *check_room(const struct profile *profile, const struct inpu
 }
 
 struct error *profile_read(struct profile *profile, struct input *input) {
-    const struct profile_options *options = &profile->options;
     TRY(check_room(profile, input));
     TRY(filter_begin_recording(profile->builder->filter, input->path));
     size_t first_moment = profile->moments.count;
-    struct stream *stream = profile_begin_live(profile, input);
+    CLEANUP(worker_counting_deinit) struct worker_counting counting = {.profile = profile};
+    struct sample_counter counter =
+        worker_counting_counter(&counting, reader_header(input->reader));
+    struct stream *stream = begin_recording(profile, input, counter);
+    if (counter.count)
+        worker_counting_begin(&counting);
     const struct stream_item *item;
-    for (size_t count = 1; (item = stream_next(stream)); count++) {
-        if (profile->builder->observers.count)
-            add_observed(profile, item);
-        else if (item->kind == ITEM_SAMPLE)
-            profile_add(profile, item);
-        if (count % ITEMS_PER_PROGRESS == 0 && options->progress)
-            options->progress(options->progress_context, reader_progress(input->reader));
+    while ((item = stream_next(stream))) {
+        struct weights weights;
+        uint32_t label;
+        if (item->kind != ITEM_IDLE && profile_label(profile, item, &weights, &label))
+            profile_add(profile, item, &weights, label);
     }
     entry_table_settle(&profile->builder->entries);
     struct error *error = stream_finish(stream);
     update_events(profile, false);
     vec_last(&profile->recordings)->truncated = reader_truncated(input->reader);
     stream_destroy(TAKE(profile->builder->stream));
+    if (counter.count)
+        worker_counting_end(&counting);
     sort_moments(profile, first_moment);
     return error;
 }
@@ -360,6 +196,17 @@ static bool is_chosen(const struct profile *profile, const struct entry *entry) 
                                path->depth, path->self);
 }
 
+// Entries may then have equal keys, which no view minds.
+static void cut_callees(struct profile *profile) {
+    struct profile_builder *builder = profile->builder;
+    for (size_t i = builder->named_entries; i < profile->entries.count; i++) {
+        struct entry_key *key = &profile->entries.items[i].key;
+        key->stack = filter_cut_callees(builder->filter, profile->names, profile->workspace->stacks,
+                                        key->stack);
+    }
+    entry_table_reindex(&builder->entries, profile->entries.count);
+}
+
 void profile_finish(struct profile *profile) {
     struct profile_builder *builder = profile->builder;
     entry_table_settle(&builder->entries);
@@ -367,16 +214,24 @@ void profile_finish(struct profile *profile) {
         update_events(profile, true);
     names_resolve(profile->names);
     filter_forget_functions(builder->filter);
+    if (filter_cuts_callees(builder->filter))
+        cut_callees(profile);
     paths_assign(&builder->paths, profile->names, profile->workspace->workers, &profile->entries,
                  builder->named_entries);
     builder->named_entries = profile->entries.count;
     if (filter_chooses_functions(builder->filter))
         profile_keep_entries(profile, is_chosen);
 
-    VEC_EACH (event, &profile->events)
+    VEC_EACH (event, &profile->events) {
         event->kept = (struct weights){0};
-    VEC_EACH (entry, &profile->entries)
-        weights_add(&profile->events.items[entry->key.event].kept, &entry->weights);
+        memset(event->stack_ends, 0, sizeof event->stack_ends);
+    }
+    VEC_EACH (entry, &profile->entries) {
+        struct profile_event *event = &profile->events.items[entry->key.event];
+        weights_add(&event->kept, &entry->weights);
+        if (entry->key.stack_end < STACK_END_COUNT)
+            event->stack_ends[entry->key.stack_end] += entry->weights.samples;
+    }
 }
 
 const struct entry_detail *profile_detail(const struct profile *profile,

@@ -28,10 +28,11 @@ struct profile_options {
     uint64_t bucket_ns;          // if not 0, entries also differ by time, in steps of this size
     bool bucket_on_sample_clock; // buckets start at multiples on it, not on the wall clock
     bool merge_cores;            // one event for all kinds of core of a hybrid CPU
-    bool functions_only;         // the addresses in the entries' stacks will not be looked at
-    bool timeline;               // keep the entries' weights over time, in bounded memory
-    bool moments;                // keep the time of every sample
-    bool wall; // one event, "wall-time": the first event's CPU time and the waits, in ns
+    bool without_time;   // time_ns will not be looked at, so only clocks and waits need have it
+    bool functions_only; // the addresses in the entries' stacks will not be looked at
+    bool timeline;       // keep the entries' weights over time, in bounded memory
+    bool moments;        // keep the time of every sample
+    bool wall;           // one event, "wall-time": the first event's CPU time and the waits, in ns
     struct filter_options filter;
     // Called now and then with the share of the input that was read, if that is known.
     void (*progress)(void *context, double share);
@@ -57,7 +58,7 @@ MUST_USE struct error *profile_create(struct workspace *workspace,
 void profile_destroy(struct profile *profile);
 DEFINE_AUTO(profile);
 
-// Sees every item of profile_read in order, other records too, before the filters. For a sample it
+// Sees every item in order, other records too, before the filters. For a sample it
 // may change the weights, set a label that tells entries apart, or drop it by returning false.
 struct profile_observer {
     bool (*observe)(void *context, struct stream *stream, const struct stream_item *item,
@@ -75,7 +76,11 @@ void profile_finish(struct profile *profile);
 
 // For live input: begin once, then add samples, finish, show and decay as often as wanted.
 struct stream *profile_begin_live(struct profile *profile, struct input *input);
-void profile_add(struct profile *profile, const struct stream_item *sample);
+// Shows any item to the observers. True for a sample that is to be added, with these two.
+bool profile_label(struct profile *profile, const struct stream_item *item, struct weights *weights,
+                   uint32_t *label);
+void profile_add(struct profile *profile, const struct stream_item *sample,
+                 const struct weights *weights, uint32_t label);
 // Multiplies all weights by `keep`, and drops the entries that fade to nothing. Rows and trees from
 // before become invalid.
 void profile_decay(struct profile *profile, double keep);

@@ -164,7 +164,9 @@ static struct error *read_span(const char *path, bool to_the_end, struct time_ra
     TRY(input_open(path, true, ignored, &input));
     AUTO(workspace) *workspace = workspace_create(&(struct module_search){0}, 1, ignored);
     AUTO(stream) *stream =
-        stream_create(workspace, input->reader, &(struct stream_options){.stacks = STACKS_NONE});
+        stream_create(workspace, input->reader,
+                      &(struct stream_options){
+                          .stacks = STACKS_NONE, .without_time = true, .only_totals = to_the_end});
     while (stream_next(stream) && to_the_end)
         continue;
     *whole = (struct time_range){stream_tally(stream)->first_time, stream_tally(stream)->last_time};

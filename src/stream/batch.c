@@ -7,13 +7,14 @@ void batch_clear(struct batch *batch) {
         space_release(*space);
     memset(batch->held, 0, sizeof batch->held);
     batch->items.count = batch->addresses.count = batch->new_hits.count = 0;
-    batch->chunks.count = batch->spaces.count = 0;
+    batch->runs.count = batch->chunks.count = batch->spaces.count = 0;
     batch->bytes = batch->damaged_samples = 0;
 }
 
 void batch_deinit(struct batch *batch) {
     batch_clear(batch);
     vec_free(&batch->items);
+    vec_free(&batch->runs);
     vec_free(&batch->addresses);
     vec_free(&batch->new_hits);
     vec_free(&batch->chunks);

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "stream/item.h"
+#include "stream/weights/counter_deltas.h"
 
 // A task is still sampled for a moment after its EXIT record, so it is remembered for this long.
 #define LONGEST_EXIT_NS NS_PER_SECOND
@@ -25,10 +26,18 @@ struct pending {
     uint8_t wait_kind;
 };
 
+// What a worker needs to count an item, and the samples of the run that it may start.
+struct item_run {
+    struct rank rank;
+    struct interval scale;
+    uint32_t size; // of all its records; 0 if the item is alone
+};
+
 // All zeroes is an empty batch.
 struct batch {
     VEC(struct pending) items;
-    size_t bytes; // of their records
+    VEC(struct item_run) runs; // one for each item, if workers count samples
+    size_t bytes;              // of their records
 
     // From the worker.
     u64_vec addresses;

@@ -1,6 +1,7 @@
 // What a stream is asked for, and what it delivers.
 #pragma once
 
+#include "perfdata/read/order.h"
 #include "perfdata/sample.h"
 #include "process/catalog.h"
 #include "process/space.h"
@@ -12,6 +13,22 @@ enum stream_stacks {
     STACKS_NONE  // weights only; no binary is ever opened
 };
 
+enum {
+    MOST_COUNTED_AT_ONCE = 96
+};
+
+struct stream_item;
+
+// Lets the workers count samples, in any order, in place of stream_next delivering them.
+struct sample_counter {
+    // Called on any worker, for at most MOST_COUNTED_AT_ONCE.
+    // `ranks` say where stream_next would have delivered each sample.
+    void (*count)(void *context, size_t worker, const struct stream_item *const *samples,
+                  const struct rank *ranks, size_t count);
+    void *context;
+    uint32_t events; // only the samples of so many of the header's first events
+};
+
 struct stream_options {
     enum stream_stacks stacks;
     uint32_t most_frames; // 0 for no limit
@@ -20,7 +37,14 @@ struct stream_options {
     bool addresses;       // give each frame's address at run time
     bool prepare_names;   // names will be wanted: load symbols early, where workers are idle
     bool by_function;     // a sampled address may be replaced by any other of its function
-    const char *archive;  // as in struct input
+    // Leave time_ns at 0 for events that are no clocks. Estimating it needs the samples in order.
+    bool without_time;
+    bool only_totals; // deliver no samples; for STACKS_NONE
+    struct sample_counter counter;
+    // Called now and then with the share of the input that was read, if that is known.
+    void (*progress)(void *context, double share);
+    void *progress_context;
+    const char *archive; // as in struct input
 };
 
 struct weights {
@@ -83,5 +107,4 @@ struct event_totals {
     uint64_t counted_unscaled;
     bool time_estimated; // time_ns comes from gaps between samples
     bool time_capped;    // and nothing told those from sleep, so long ones were cut
-    uint64_t stack_ends[STACK_END_COUNT];
 };

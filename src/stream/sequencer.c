@@ -9,6 +9,10 @@
 #include "stream/weights/multiplexing.h"
 #include "stream/weights/off_cpu.h"
 
+enum {
+    RUN_BYTES_WEIGHT = 2 // runs are mostly small samples, of which a batch should have fewer bytes
+};
+
 // What is remembered of a thread. Samples of a plain clock need none.
 struct account {
     struct thread_counters counters;
@@ -37,6 +41,7 @@ struct sequencer {
     const struct event *off_cpu; // the event that waits count for, or NULL
     struct counter_deltas counters;
     struct gaps gaps;
+    bool has_jitdump;
     uint64_t last_time;
     uint64_t damaged, ownerless;
 };
@@ -83,6 +88,8 @@ static inline void place_item(struct sequencer *sequencer, struct stream_item *i
 static inline void emit(struct sequencer *sequencer, struct thread *thread,
                         const struct pending *sample) {
     weights_add(&state_of(sequencer, sample->item.event)->totals.weights, &sample->item.weights);
+    if (sequencer->options.only_totals)
+        return;
     if (sample->item.record.event->defers_callchain)
         deferred_chains_add(&account_of(thread)->deferred, sample, sequencer->batch);
     else
@@ -176,7 +183,9 @@ static inline void add_plain_sample(struct sequencer *sequencer, struct thread *
     if (state->readings.needs_next)
         readings_look_ahead(&state->readings, &sequencer->input, &item->record);
     uint64_t scaled = interval_scale(state->readings.scale, period), time_ns = scaled;
-    if (!state->is_clock) {
+    if (!state->is_clock && sequencer->options.without_time) {
+        time_ns = 0;
+    } else if (!state->is_clock) {
         time_ns = estimate_time(sequencer, thread, item, (struct interval){0});
         // Without switch records, the gap while the event had no counter was taken for a sleep.
         if (!account_of(thread)->gaps.switched)
@@ -293,9 +302,19 @@ static void add_counter_reading(struct sequencer *sequencer, const struct record
     totals->multiplexed |= interval.enabled > interval.running;
 }
 
+static void notice_jitdump(struct sequencer *sequencer) {
+    const module_vec *modules = machine_modules(sequencer->machine);
+    sequencer->has_jitdump |= sequencer->options.stacks != STACKS_NONE && modules->count &&
+                              (*vec_last(modules))->identity.kind == MODULE_JIT_DUMP;
+}
+
 static void add_other(struct sequencer *sequencer, const struct record *record) {
     sequencer->damaged += !machine_apply(sequencer->machine, record);
     switch (record->type) {
+    case PERF_RECORD_MMAP:
+    case PERF_RECORD_MMAP2:
+        notice_jitdump(sequencer);
+        break;
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:
         add_switch(sequencer, record);
@@ -331,6 +350,60 @@ static void add_record(struct sequencer *sequencer, const struct record *record)
         add_other_item(sequencer, record);
 }
 
+// Runs.
+
+// Only samples that depend on no other sample may be taken in runs. A jitdump changes address
+// spaces between records, and a wait may be ended by any sample.
+static bool allows_runs(void *context, const struct event *event) {
+    struct sequencer *sequencer = context;
+    const struct stream_options *options = &sequencer->options;
+    const struct event_state *state = state_of(sequencer, event);
+    return (options->only_totals || event->index < options->counter.events) &&
+           (state->is_clock || options->without_time) && !state->marks_wakeups &&
+           !(event->attr.sample_type & PERF_SAMPLE_READ) && !event->defers_callchain &&
+           !sequencer->off_cpu && !sequencer->has_jitdump;
+}
+
+// The sum of the scaled periods, each rounded by itself as a worker will.
+static uint64_t scaled_sum(const struct ordered *run, struct interval scale) {
+    if (scale.enabled <= scale.running)
+        return run->run.period;
+    uint64_t sum = 0;
+    struct record record = run->record;
+    struct sample_head head;
+    for (uint32_t at = 0; at < run->run.size; at += record.size) {
+        record.bytes = run->record.bytes + at;
+        record.size = load_u16(record.bytes + 6);
+        if (record.size > run->run.size - at || record.size < RECORD_HEADER_SIZE ||
+            !sample_parse_head(&record, &head))
+            break;
+        sum += interval_scale(scale, head.period);
+    }
+    return sum;
+}
+
+// Its first sample has been added.
+static struct item_run add_rest_of_run(struct sequencer *sequencer, const struct ordered *run) {
+    struct event_state *state = state_of(sequencer, run->record.event);
+    uint64_t scaled = scaled_sum(run, state->readings.scale);
+    struct weights rest = {run->run.count, run->run.period, scaled, state->is_clock ? scaled : 0};
+    weights_subtract(&rest, &sequencer->sample.item.weights);
+    weights_add(&state->totals.weights, &rest);
+    sequencer->tally.records[PERF_RECORD_SAMPLE] += rest.samples;
+    tally_add_time(&sequencer->tally, run->run.last_time);
+    sequencer->last_time = max_u64(sequencer->last_time, run->run.last_time);
+    sequencer->batch->bytes += RUN_BYTES_WEIGHT * (size_t)run->run.size;
+    return (struct item_run){run->rank, state->readings.scale, run->run.size};
+}
+
+// For all items that the last record gave.
+static inline void rank_items(struct sequencer *sequencer, struct item_run run) {
+    struct batch *batch = sequencer->batch;
+    for (; sequencer->options.counter.count && batch->runs.count < batch->items.count;
+         run.rank.part++)
+        vec_push(&batch->runs, run);
+}
+
 static void end_thread(void *context, struct thread *thread) {
     struct sequencer *sequencer = context;
     if (!thread->account)
@@ -340,15 +413,19 @@ static void end_thread(void *context, struct thread *thread) {
 }
 
 static enum fill_result add_records(struct sequencer *sequencer) {
-    struct record record;
+    struct ordered next;
     for (size_t count = 0; !batch_is_full(sequencer->batch, count); count++) {
-        enum read_result result = lookahead_next(&sequencer->input, &record);
-        if (result == READ_END)
+        enum read_result result = lookahead_next(&sequencer->input, &next);
+        if (result == READ_END) {
             machine_each_thread(sequencer->machine, end_thread, sequencer);
+            rank_items(sequencer, (struct item_run){.rank = next.rank});
+        }
         if (result != READ_RECORD)
             return result == READ_END ? FILL_ENDED : FILL_IDLE;
-        add_record(sequencer, &record);
-        if (record.type == RECORD_FINISHED_ROUND && sequencer->input.live)
+        add_record(sequencer, &next.record);
+        rank_items(sequencer, next.run.count > 1 ? add_rest_of_run(sequencer, &next)
+                                                 : (struct item_run){.rank = next.rank});
+        if (next.record.type == RECORD_FINISHED_ROUND && sequencer->input.live)
             return FILL_ROUND_OVER;
     }
     return FILL_MORE;
@@ -379,7 +456,10 @@ struct sequencer *sequencer_create(struct workspace *workspace, struct reader *r
                                    const struct stream_options *options) {
     const struct header *header = reader_header(reader);
     struct sequencer *sequencer = NEW(struct sequencer);
-    sequencer->input = (struct lookahead){.order = order_create(reader), .live = workspace->live};
+    bool takes_runs = options->only_totals || options->counter.count;
+    struct run_policy policy = {takes_runs ? allows_runs : NULL, sequencer};
+    sequencer->input = (struct lookahead){.order = order_create_with_runs(reader, policy),
+                                          .live = workspace->live};
     sequencer->notes = workspace->notes;
     sequencer->header = header;
     sequencer->options = *options;

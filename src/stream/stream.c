@@ -1,13 +1,15 @@
 #include "stream/stream.h"
 
 #include "binary/describe.h"
+#include "stream/counting.h"
 #include "stream/losses.h"
 #include "stream/pipeline.h"
 #include "stream/resolver.h"
 #include "stream/sequencer.h"
 
 enum {
-    READ_AHEAD = 8
+    READ_AHEAD = 8,
+    BATCHES_PER_PROGRESS = 4
 };
 
 struct symbol_load {
@@ -22,13 +24,14 @@ struct stream {
     uint16_t machine;
     struct sequencer *sequencer;
     struct resolver **resolvers; // one for each worker, made at its first batch
+    struct counting **countings; // likewise, if the options have a counter
     struct map symbol_loads;
     uint64_t damaged_samples;
     struct error *refusal;
 
     struct pipeline *pipeline;
     struct batch *current;
-    size_t next_item;
+    size_t next_item, batches;
     struct stream_item idle;
 };
 
@@ -39,8 +42,16 @@ static struct resolver *resolver_of(struct stream *stream, size_t worker) {
     return stream->resolvers[worker];
 }
 
-static void resolve(void *stream, struct batch *batch, size_t worker) {
-    resolver_run(resolver_of(stream, worker), batch);
+static void resolve(void *context, struct batch *batch, size_t worker) {
+    struct stream *stream = context;
+    struct resolver *resolver = resolver_of(stream, worker);
+    if (!stream->options.counter.count) {
+        resolver_run(resolver, batch);
+        return;
+    }
+    if (!stream->countings[worker])
+        stream->countings[worker] = counting_create(resolver, stream->options.counter, worker);
+    counting_run(stream->countings[worker], batch);
 }
 
 static enum fill_result fill(void *context, struct batch *batch) {
@@ -62,6 +73,7 @@ struct stream *stream_create(struct workspace *workspace, struct reader *reader,
 
     stream->sequencer = sequencer_create(workspace, reader, options);
     stream->resolvers = NEW_ARRAY(struct resolver *, workers_count(workspace->workers));
+    stream->countings = NEW_ARRAY(struct counting *, workers_count(workspace->workers));
     stream->symbol_loads = MAP_OF(struct symbol_load, module);
     stream->pipeline = pipeline_create(
         workspace->workers,
@@ -82,8 +94,10 @@ static void drop_caches(struct stream *stream) {
     MAP_EACH (struct symbol_load, load, &stream->symbol_loads)
         free(load->task);
     map_deinit(&stream->symbol_loads);
-    for (size_t i = 0; i < workers_count(stream->workspace->workers); i++)
+    for (size_t i = 0; i < workers_count(stream->workspace->workers); i++) {
+        counting_destroy(TAKE(stream->countings[i]));
         resolver_destroy(TAKE(stream->resolvers[i]));
+    }
 }
 
 void stream_destroy(struct stream *stream) {
@@ -92,6 +106,7 @@ void stream_destroy(struct stream *stream) {
     drop_caches(stream);
     pipeline_destroy(stream->pipeline);
     free(stream->resolvers);
+    free(stream->countings);
     error_free(stream->refusal);
     sequencer_destroy(stream->sequencer);
 
@@ -124,6 +139,9 @@ const struct stream_item *stream_next(struct stream *stream) {
             return result == READ_IDLE ? &stream->idle : NULL;
         stream->next_item = 0;
         stream->damaged_samples += stream->current->damaged_samples;
+        if (stream->options.progress && ++stream->batches % BATCHES_PER_PROGRESS == 0)
+            stream->options.progress(stream->options.progress_context,
+                                     reader_progress(stream->reader));
         if (stream->options.prepare_names)
             prepare_names(stream, &stream->current->new_hits);
     }
@@ -134,8 +152,6 @@ const struct stream_item *stream_next(struct stream *stream) {
         prefetch_bytes(pending + READ_AHEAD, sizeof *pending);
     if (item->address_count)
         item->addresses = stream->current->addresses.items + pending->first_address;
-    if (item->end_known)
-        sequencer_totals(stream->sequencer, item->event)->stack_ends[item->stack_end]++;
     return item;
 }
 

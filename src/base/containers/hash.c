@@ -53,3 +53,9 @@ void hash_index_deinit(struct hash_index *index) {
     free(index->slots);
     *index = (struct hash_index){0};
 }
+
+void hash_index_clear(struct hash_index *index) {
+    if (index->slots)
+        memset(index->slots, 0, ((size_t)index->mask + 1) * sizeof *index->slots);
+    index->count = 0;
+}

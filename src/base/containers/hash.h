@@ -57,4 +57,6 @@ static inline void hash_index_prefetch(const struct hash_index *index, uint64_t 
 void hash_index_add(struct hash_index *index, uint64_t hash, size_t position);
 // The pair must be in the index.
 void hash_index_remove(struct hash_index *index, uint64_t hash, size_t position);
+// Empties it, and keeps its memory.
+void hash_index_clear(struct hash_index *index);
 void hash_index_deinit(struct hash_index *index);

@@ -1,93 +1,119 @@
-// A ring's records are in order already, so a round is a few sorted runs that only need merging.
-// A run is known by where it lies in its chunk: nothing is stored for each record.
+// A ring's records are in order already, so a round is a few sorted stretches that only need
+// merging. A stretch is known by where it lies in its chunk: nothing is stored for each record.
 #include "perfdata/read/order.h"
+
+#include <assert.h>
 
 #include "perfdata/read/decode.h"
 
 enum {
     MOST_RESIDENT = 16 << 20, // of a mapped file; beyond that, waiting pages are given back
-    MOST_HELD = 384 << 20     // on the heap; beyond that, records go out before their round ends
+    MOST_HELD = 384 << 20,    // on the heap; beyond that, records go out before their round ends
+    SHORTEST_KEPT_RUN = 16    // shorter ones are joined into a stretch, and found again later
 };
 
-struct run {
+struct stretch {
     struct record first; // holds the chunk
     const uint8_t *end;
-    uint64_t sequence; // ties keep the order of the file
-    struct run *next_spare;
+    uint64_t position;     // of `first`, as in struct rank
+    struct sample_run run; // if all of it is known to be one
+    struct stretch *next_spare;
 };
 
-struct place {
-    uint64_t time; // of the run's first record
-    struct run *run;
+struct heap_item {
+    uint64_t time; // of the stretch's first record
+    struct stretch *stretch;
 };
+
+typedef VEC(struct heap_item) heap;
 
 struct order {
     struct reader *reader;
     const struct header *header;
     bool by_directory; // reader_settled_time stands in for rounds
-    VEC(struct place) heap;
-    struct run *spare;
-    uint64_t runs_made;
+    struct run_policy policy;
+    heap samples, others; // without runs, all records count as others
+    struct stretch *spare;
+    uint64_t position;
 
-    struct run *growing;                      // the newest run, while it may get longer
+    struct stretch *growing;                  // the newest stretch, while it may get longer
     uint64_t growing_time;                    // of its last record
-    uint64_t waiting_mapped, waiting_on_heap; // bytes of the chunks that runs hold
+    uint64_t waiting_mapped, waiting_on_heap; // bytes of the chunks that stretches hold
 
     uint64_t latest, latest_at_marker; // the highest time now, and at the previous round's end
     uint64_t release_until;            // 0 while records are being collected
-    struct record marker;              // to give after them, if it has bytes
-    struct chunk *spent;               // of the record that was given last
+    uint32_t turn;
+    struct record marker; // to give after them, if it has bytes
+    struct chunk *spent;  // of the record that was given last
     bool ended;
 };
 
-struct order *order_create(struct reader *reader) {
+struct order *order_create_with_runs(struct reader *reader, struct run_policy policy) {
     struct order *order = NEW(struct order);
     order->reader = reader;
     order->header = reader_header(reader);
     order->by_directory = reader_layout(reader)->container == CONTAINER_DIRECTORY;
+    order->policy = policy;
     return order;
+}
+
+struct order *order_create(struct reader *reader) {
+    return order_create_with_runs(reader, (struct run_policy){0});
+}
+
+static void heap_free(heap *stretches) {
+    VEC_EACH (item, stretches) {
+        chunk_release(item->stretch->first.chunk);
+        free(item->stretch);
+    }
+    vec_free(stretches);
 }
 
 void order_destroy(struct order *order) {
     if (!order)
         return;
-    VEC_EACH (place, &order->heap) {
-        chunk_release(place->run->first.chunk);
-        free(place->run);
-    }
+    heap_free(&order->samples);
+    heap_free(&order->others);
     while (order->spare) {
-        struct run *run = order->spare;
-        order->spare = run->next_spare;
-        free(run);
+        struct stretch *stretch = order->spare;
+        order->spare = stretch->next_spare;
+        free(stretch);
     }
     chunk_release(order->spent);
-    vec_free(&order->heap);
     free(order);
 }
 
-static inline bool comes_before(struct place a, struct place b) {
-    return a.time != b.time ? a.time < b.time : a.run->sequence < b.run->sequence;
+static inline bool comes_before(struct heap_item a, struct heap_item b) {
+    return a.time != b.time ? a.time < b.time : a.stretch->position < b.stretch->position;
 }
 
-static void heap_add(struct order *order, struct place place) {
-    vec_push(&order->heap, place);
-    struct place *heap = order->heap.items;
-    size_t at = order->heap.count - 1;
-    for (; at && comes_before(place, heap[(at - 1) / 2]); at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = place;
+static void heap_add(heap *stretches, struct heap_item item) {
+    vec_push(stretches, item);
+    struct heap_item *items = stretches->items;
+    size_t at = stretches->count - 1;
+    for (; at && comes_before(item, items[(at - 1) / 2]); at = (at - 1) / 2)
+        items[at] = items[(at - 1) / 2];
+    items[at] = item;
 }
 
-static inline void heap_replace_top(struct order *order, struct place place) {
-    struct place *heap = order->heap.items;
-    size_t at = 0, count = order->heap.count;
+static inline void heap_replace_top(heap *stretches, struct heap_item item) {
+    struct heap_item *items = stretches->items;
+    size_t at = 0, count = stretches->count;
     for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
-        child += child + 1 < count && comes_before(heap[child + 1], heap[child]);
-        if (!comes_before(heap[child], place))
+        child += child + 1 < count && comes_before(items[child + 1], items[child]);
+        if (!comes_before(items[child], item))
             break;
-        heap[at] = heap[child];
+        items[at] = items[child];
     }
-    heap[at] = place;
+    items[at] = item;
+}
+
+// The one that holds the oldest record, or an empty one.
+static inline heap *oldest_heap(struct order *order) {
+    bool samples_first =
+        order->samples.count &&
+        (!order->others.count || comes_before(order->samples.items[0], order->others.items[0]));
+    return samples_first ? &order->samples : &order->others;
 }
 
 static uint64_t *waiting_like(struct order *order, const struct chunk *chunk) {
@@ -97,61 +123,74 @@ static uint64_t *waiting_like(struct order *order, const struct chunk *chunk) {
 static void release(struct order *order, uint64_t until) {
     order->growing = NULL;
     order->release_until = until;
+    order->turn++;
 }
 
-static void start_run(struct order *order, const struct record *record) {
-    const struct run *previous = order->growing;
+// Collecting.
+
+static struct stretch *start_stretch(struct order *order, heap *into, const struct record *record) {
+    const struct stretch *previous = order->growing;
     if (previous && previous->first.chunk != record->chunk && order->waiting_mapped > MOST_RESIDENT)
         chunk_evict(previous->first.chunk);
-    struct run *run = order->spare ? order->spare : NEW(struct run);
-    order->spare = run->next_spare;
-    *run = (struct run){*record, record->bytes + record->size, order->runs_made++, NULL};
+    struct stretch *stretch = order->spare ? order->spare : NEW(struct stretch);
+    order->spare = stretch->next_spare;
+    *stretch =
+        (struct stretch){.first = *record, .end = record->bytes, .position = order->position};
     chunk_retain(record->chunk);
-    if (record->chunk->waiting_runs++ == 0)
+    if (record->chunk->waiting_stretches++ == 0)
         *waiting_like(order, record->chunk) += record->chunk->size;
-    heap_add(order, (struct place){record->time, run});
-    order->growing = run;
+    heap_add(into, (struct heap_item){record->time, stretch});
+    return order->growing = stretch;
+}
 
-    size_t overhead = order->heap.count * (sizeof(struct run) + sizeof(struct place));
-    if (order->waiting_on_heap + overhead > MOST_HELD) {
-        reader_note(order->reader, "has rounds too large to sort; some records are out of order");
-        release(order, UINT64_MAX);
+static inline bool continues_stretch(const struct order *order, const struct record *record) {
+    const struct stretch *stretch = order->growing;
+    return stretch && stretch->end == record->bytes && stretch->first.chunk == record->chunk &&
+           record->time >= order->growing_time &&
+           (!record->chunk->inflated || record->offset == stretch->first.offset);
+}
+
+static inline bool allows_run(const struct order *order, const struct record *record) {
+    return record->type == PERF_RECORD_SAMPLE &&
+           order->policy.allows(order->policy.context, record->event);
+}
+
+// Each of these two returns how many bytes it added to the growing stretch.
+static inline size_t collect_any(struct order *order, const struct record *record) {
+    if (!continues_stretch(order, record))
+        start_stretch(order, &order->others, record);
+    order->growing_time = record->time;
+    return record->size + reader_skip_in_order(order->reader, &order->growing_time);
+}
+
+static inline size_t collect_apart(struct order *order, const struct record *record) {
+    struct sample_run run = {1, record->size, 0, record->time};
+    if (allows_run(order, record)) {
+        const uint8_t *end = record->bytes + record->size + reader_at_hand(order->reader);
+        run = sample_run_from(record, end, UINT64_MAX);
+        reader_skip(order->reader, run.size - record->size);
     }
+    bool is_sample = record->type == PERF_RECORD_SAMPLE, is_long = run.count >= SHORTEST_KEPT_RUN;
+    if (is_long || !continues_stretch(order, record) || order->growing->run.count ||
+        is_sample != (order->growing->first.type == PERF_RECORD_SAMPLE))
+        start_stretch(order, is_sample ? &order->samples : &order->others, record)->run =
+            is_long ? run : (struct sample_run){0};
+    order->growing_time = run.last_time;
+    return run.size;
 }
 
 static inline void collect(struct order *order, const struct record *record) {
-    struct run *run = order->growing;
-    if (run && run->end == record->bytes && run->first.chunk == record->chunk &&
-        record->time >= order->growing_time &&
-        (!record->chunk->inflated || record->offset == run->first.offset))
-        run->end += record->size;
-    else
-        start_run(order, record);
-    order->growing_time = record->time;
-    if (order->growing)
-        order->growing->end += reader_skip_in_order(order->reader, &order->growing_time);
+    size_t size = order->policy.allows ? collect_apart(order, record) : collect_any(order, record);
+    order->growing->end += size;
+    order->position += size;
     order->latest = max_u64(order->latest, order->growing_time);
-}
 
-static inline void give_oldest(struct order *order, struct record *record) {
-    struct run *run = order->heap.items[0].run;
-    *record = run->first;
-    const uint8_t *next = record->bytes + record->size;
-    if (next < run->end) {
-        decode_record(order->header, next, &run->first);
-        __builtin_prefetch(next + run->first.size);
-        if (!record->chunk->inflated)
-            run->first.offset += record->size;
-        heap_replace_top(order, (struct place){run->first.time, run});
-        return;
+    size_t stretches = order->samples.count + order->others.count;
+    if (order->waiting_on_heap + stretches * (sizeof(struct stretch) + sizeof(struct heap_item)) >
+        MOST_HELD) {
+        reader_note(order->reader, "has rounds too large to sort; some records are out of order");
+        release(order, UINT64_MAX);
     }
-    order->spent = record->chunk;
-    if (--record->chunk->waiting_runs == 0)
-        *waiting_like(order, record->chunk) -= record->chunk->size;
-    run->next_spare = order->spare;
-    order->spare = run;
-    order->heap.count--;
-    heap_replace_top(order, order->heap.items[order->heap.count]);
 }
 
 // Reads until something is to be released, or a record need not wait. True in the second case.
@@ -164,7 +203,7 @@ static bool read_on(struct order *order, struct record *record, enum read_result
         } else if (*result == READ_RECORD && record_can_be_sorted(record)) {
             collect(order, record);
             uint64_t settled = order->by_directory ? reader_settled_time(order->reader) : 0;
-            if (settled >= order->heap.items[0].time && !order->release_until)
+            if (settled && settled >= oldest_heap(order)->items[0].time && !order->release_until)
                 release(order, settled);
         } else if (*result == READ_RECORD && record->type == RECORD_FINISHED_ROUND &&
                    !order->by_directory) {
@@ -178,23 +217,97 @@ static bool read_on(struct order *order, struct record *record, enum read_result
     return false;
 }
 
-enum read_result order_next(struct order *order, struct record *record) {
+// Giving.
+
+// Takes so many bytes off the oldest stretch.
+static inline void advance(struct order *order, heap *from, size_t size) {
+    struct stretch *stretch = from->items[0].stretch;
+    struct chunk *chunk = stretch->first.chunk;
+    const uint8_t *next = stretch->first.bytes + size;
+    assert(next <= stretch->end);
+    if (next < stretch->end) {
+        decode_record(order->header, next, &stretch->first);
+        __builtin_prefetch(next + stretch->first.size);
+        stretch->first.offset += chunk->inflated ? 0 : size;
+        stretch->position += size;
+        heap_replace_top(from, (struct heap_item){stretch->first.time, stretch});
+        return;
+    }
+    order->spent = chunk;
+    if (--chunk->waiting_stretches == 0)
+        *waiting_like(order, chunk) -= chunk->size;
+    stretch->next_spare = order->spare;
+    order->spare = stretch;
+    from->count--;
+    heap_replace_top(from, from->items[from->count]);
+}
+
+// As much of the oldest stretch of samples as is released and comes before any other record.
+static struct sample_run take_run(const struct order *order, struct stretch *stretch) {
+    uint64_t until = order->release_until;
+    if (order->others.count) {
+        struct heap_item other = order->others.items[0];
+        until = min_u64(until, other.time - (other.stretch->position < stretch->position));
+    }
+    struct sample_run *rest = &stretch->run;
+    if (rest->count && rest->last_time <= until)
+        return *rest;
+    struct sample_run run = sample_run_from(&stretch->first, stretch->end, until);
+    if (rest->count)
+        *rest = (struct sample_run){rest->count - run.count, rest->size - run.size,
+                                    rest->period - run.period, rest->last_time};
+    return run;
+}
+
+// The heap whose oldest record is next. NULL if the next is `record`, or there is none.
+static inline heap *next_heap(struct order *order, struct record *record,
+                              enum read_result *result) {
     if (order->spent)
         chunk_release(TAKE(order->spent));
     for (;;) {
-        if (order->release_until && order->heap.count &&
-            order->heap.items[0].time <= order->release_until) {
-            give_oldest(order, record);
-            return READ_RECORD;
-        }
+        *result = READ_RECORD;
+        heap *oldest = oldest_heap(order);
+        if (order->release_until && oldest->count && oldest->items[0].time <= order->release_until)
+            return oldest;
+        order->turn += order->release_until != 0;
         order->release_until = 0;
         if (order->marker.bytes) {
             *record = order->marker;
             order->marker.bytes = NULL;
-            return READ_RECORD;
+            return NULL;
         }
-        enum read_result result = READ_END;
-        if (order->ended || read_on(order, record, &result))
-            return result;
+        *result = READ_END;
+        if (order->ended || read_on(order, record, result))
+            return NULL;
     }
+}
+
+enum read_result order_next(struct order *order, struct record *record) {
+    enum read_result result;
+    heap *from = next_heap(order, record, &result);
+    if (from) {
+        assert(from == &order->others);
+        *record = from->items[0].stretch->first;
+        advance(order, from, record->size);
+    }
+    return result;
+}
+
+enum read_result order_next_run(struct order *order, struct ordered *next) {
+    enum read_result result;
+    heap *from = next_heap(order, &next->record, &result);
+    next->run = (struct sample_run){0};
+    if (!from) {
+        next->rank = (struct rank){.turn = order->turn, .position = order->position++};
+        return result;
+    }
+    struct stretch *stretch = from->items[0].stretch;
+    next->record = stretch->first;
+    next->rank = (struct rank){order->turn, 0, stretch->first.time, stretch->position};
+    if (from == &order->samples && allows_run(order, &stretch->first))
+        next->run = take_run(order, stretch);
+    else
+        stretch->run.count = 0;
+    advance(order, from, next->run.count ? next->run.size : next->record.size);
+    return result;
 }

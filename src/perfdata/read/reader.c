@@ -141,6 +141,15 @@ size_t reader_skip_in_order(struct reader *reader, uint64_t *time) {
     return skipped;
 }
 
+size_t reader_at_hand(const struct reader *reader) {
+    return reader->quick ? window_left(part_window(reader->quick)) : 0;
+}
+
+void reader_skip(struct reader *reader, size_t size) {
+    if (size)
+        part_window(reader->quick)->at += size;
+}
+
 static bool ends_preamble(const struct record *record) {
     return record->time || record->type == PERF_RECORD_SAMPLE ||
            record->type == RECORD_FINISHED_INIT || record->type == RECORD_FINISHED_ROUND;

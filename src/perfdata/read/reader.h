@@ -38,6 +38,10 @@ enum read_result reader_next(struct reader *reader, struct record *record);
 // Passes over records that directly follow the last one in its chunk, while they can be sorted and
 // their times do not fall. It may stop sooner. Returns their size, and advances `time`.
 size_t reader_skip_in_order(struct reader *reader, uint64_t *time);
+// How many bytes directly follow the last record in its chunk, as they are to be read; maybe 0.
+size_t reader_at_hand(const struct reader *reader);
+// Passes over that many of them, which must be whole records of the kernel's.
+void reader_skip(struct reader *reader, size_t size);
 // The files of a directory are read in turns and have no rounds. Instead, no record still to come
 // is expected to be older than this. It is 0 for any other input.
 uint64_t reader_settled_time(const struct reader *reader);

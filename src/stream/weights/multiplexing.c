@@ -9,7 +9,7 @@ enum {
 
 static void release_given(struct lookahead *ahead) {
     while (ahead->released < ahead->given)
-        chunk_release(ahead->records.items[ahead->released++].chunk);
+        chunk_release(ahead->records.items[ahead->released++].record.chunk);
 }
 
 void lookahead_deinit(struct lookahead *ahead) {
@@ -18,32 +18,32 @@ void lookahead_deinit(struct lookahead *ahead) {
     vec_free(&ahead->records);
 }
 
-enum read_result lookahead_next_queued(struct lookahead *ahead, struct record *record) {
+enum read_result lookahead_next_queued(struct lookahead *ahead, struct ordered *next) {
     release_given(ahead);
     size_t left = ahead->records.count - ahead->given;
     if (left <= ahead->given) {
-        memmove(ahead->records.items, ahead->records.items + ahead->given, left * sizeof *record);
+        memmove(ahead->records.items, ahead->records.items + ahead->given, left * sizeof *next);
         ahead->records.count = left;
         ahead->given = ahead->released = 0;
     }
     if (!left)
-        return order_next(ahead->order, record);
-    *record = ahead->records.items[ahead->given++];
+        return order_next_run(ahead->order, next);
+    *next = ahead->records.items[ahead->given++];
     return READ_RECORD;
 }
 
-static void enqueue(struct lookahead *ahead, const struct record *record) {
-    chunk_retain(record->chunk);
-    vec_push(&ahead->records, *record);
+static void enqueue(struct lookahead *ahead, const struct ordered *next) {
+    chunk_retain(next->record.chunk);
+    vec_push(&ahead->records, *next);
 }
 
 static bool read_one_more(struct lookahead *ahead) {
-    struct record record;
+    struct ordered next;
     enum read_result result;
-    while ((result = order_next(ahead->order, &record)) == READ_IDLE)
+    while ((result = order_next_run(ahead->order, &next)) == READ_IDLE)
         continue;
     if (result == READ_RECORD)
-        enqueue(ahead, &record);
+        enqueue(ahead, &next);
     return result == READ_RECORD;
 }
 
@@ -53,15 +53,15 @@ void readings_look_ahead(struct event_readings *readings, struct lookahead *ahea
     if (ahead->live)
         return;
     if (!ahead->records.count) {
-        enqueue(ahead, sample);
+        enqueue(ahead, &(struct ordered){.record = *sample});
         ahead->given = 1;
     }
     uint64_t bytes = 0;
     for (size_t at = ahead->given;
          bytes < MOST_BYTES_AHEAD && (at < ahead->records.count || read_one_more(ahead)); at++) {
-        const struct record *record = &ahead->records.items[at];
+        const struct record *record = &ahead->records.items[at].record;
         struct counter_reading next;
-        bytes += sizeof *record + record->size;
+        bytes += sizeof(struct ordered) + max_u64(record->size, ahead->records.items[at].run.size);
         if (record->type == PERF_RECORD_READ && record->event == sample->event &&
             record_counter_reading(record, &next)) {
             struct event_readings trial = *readings;

@@ -22,17 +22,17 @@ struct event_readings {
 struct lookahead {
     struct order *order;
     bool live; // cannot wait for the next reading, so an interval is scaled like the one before
-    VEC(struct record) records; // each holds its chunk
+    VEC(struct ordered) records; // each holds its chunk
     size_t given, released;
 };
 
 void lookahead_deinit(struct lookahead *ahead);
-enum read_result lookahead_next_queued(struct lookahead *ahead, struct record *record);
+enum read_result lookahead_next_queued(struct lookahead *ahead, struct ordered *next);
 
-// As order_next.
-static inline enum read_result lookahead_next(struct lookahead *ahead, struct record *record) {
-    return ahead->records.count ? lookahead_next_queued(ahead, record)
-                                : order_next(ahead->order, record);
+// As order_next_run.
+static inline enum read_result lookahead_next(struct lookahead *ahead, struct ordered *next) {
+    return ahead->records.count ? lookahead_next_queued(ahead, next)
+                                : order_next_run(ahead->order, next);
 }
 
 // For the sample that was given last, if `needs_next`: sets `scale`. The record stays valid.

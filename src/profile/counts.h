@@ -1,0 +1,27 @@
+// Adds samples up on all workers at once, in any order, and yet gives entries in the order of their
+// first samples, so that no result depends on the number of workers.
+//
+// Each worker has a small table of its own, which takes nearly all samples without a lock. When it
+// is full it is emptied into shared tables, of which a key's hash chooses one. Every entry keeps
+// the lowest rank of its samples, by which all are sorted in the end.
+#pragma once
+
+#include "profile/entry.h"
+
+struct counted {
+    struct entry_key key;
+    struct weights weights;
+    struct rank first;
+};
+
+struct entry_counts;
+
+struct entry_counts *entry_counts_create(struct workers *workers);
+void entry_counts_destroy(struct entry_counts *counts);
+DEFINE_AUTO(entry_counts);
+
+// Only that worker may call it, with at most MOST_COUNTED_AT_ONCE samples.
+void entry_counts_add(struct entry_counts *counts, size_t worker, const struct counted *samples,
+                      size_t count);
+// Appends all entries. No worker may add any more.
+void entry_counts_finish(struct entry_counts *counts, entry_vec *entries);
