@@ -6,7 +6,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void print(const struct trace_format *format, struct cursor raw) {
     AUTO_OUTPUT struct output text = {0};
-    struct trace_sample sample = {format, raw};
+    struct trace_sample sample = {.format = format, .data = raw};
     trace_sample_print(&sample, (struct kernel_symbolizer){0}, &text);
     for (uint32_t i = 0; i < format->field_count; i++) {
         text.size = 0;

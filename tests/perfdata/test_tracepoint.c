@@ -20,8 +20,9 @@ static void assert_prints(const char *print_format, size_t raw_size, const char 
     AUTO_FREE uint8_t *exact = mem_copy(raw, raw_size); // so that a sanitizer sees an overrun
     AUTO_OUTPUT struct output out = {0};
     assert_true(trace_format_parse(&machine, "test", text, &format));
-    trace_sample_print(&(struct trace_sample){&format, cursor_over(exact, raw_size)},
-                       (struct kernel_symbolizer){0}, &out);
+    trace_sample_print(
+        &(struct trace_sample){.format = &format, .data = cursor_over(exact, raw_size)},
+        (struct kernel_symbolizer){0}, &out);
     assert_string_equal(output_string(&out), expected);
     arena_deinit(&machine.arena);
 }
@@ -77,7 +78,7 @@ static void big_endian_values_are_swapped_and_sign_extended(void **state) {
     struct trace_formats machine = {.swap = true, .long_size = 4};
     struct trace_format format;
     assert_true(trace_format_parse(&machine, "test", fields, &format));
-    struct trace_sample sample = {&format, cursor_over(raw, sizeof raw)};
+    struct trace_sample sample = {.format = &format, .data = cursor_over(raw, sizeof raw)};
     sample.data.swap = true;
     assert_int_equal(trace_signed(&sample, trace_field_named(&format, "small")), -257);
     assert_int_equal(trace_unsigned(&sample, trace_field_named(&format, "flags")), 13 << 24);

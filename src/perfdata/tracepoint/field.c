@@ -5,7 +5,8 @@ bool trace_sample_init(struct trace_sample *sample, const struct trace_format *f
     struct sample parsed;
     if (!format || record->type != PERF_RECORD_SAMPLE || !sample_parse(record, &parsed))
         return false;
-    *sample = (struct trace_sample){format, cursor_over(parsed.raw, parsed.raw_size)};
+    *sample = (struct trace_sample){format, cursor_over(parsed.raw, parsed.raw_size),
+                                    parsed.user_registers.abi};
     sample->data.swap = format->all->swap;
     struct cursor common_type = sample->data;
     return cursor_u16(&common_type) == format->id && !common_type.failed;

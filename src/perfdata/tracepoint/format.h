@@ -65,6 +65,8 @@ const char *trace_constant_at(const struct trace_formats *formats, uint64_t addr
 struct trace_sample {
     const struct trace_format *format;
     struct cursor data;
+    uint64_t
+        user_abi; // PERF_SAMPLE_REGS_ABI_*: the width of the program, if registers were sampled
 };
 
 // False if the format is NULL, or the record has no raw data of that tracepoint.
