@@ -41,7 +41,8 @@ void stat_events_explain(const struct totals *totals, struct notes *notes) {
     const struct kernel *kernel = totals->target->kernel;
     bool lacks_hardware = false, missed_turn = false;
     MAP_EACH (struct count, row, &totals->rows) {
-        lacks_hardware |= row->state == COUNT_NOT_SUPPORTED && event_spec_is_hardware(row->spec);
+        lacks_hardware |= row->state == COUNT_NOT_SUPPORTED && !row->spec->from_rusage &&
+                          event_spec_is_hardware(row->spec);
         missed_turn |= row->state == COUNT_NOT_COUNTED && row->possible_ns;
     }
     if (lacks_hardware && !machine_has_counters(kernel)) {

@@ -79,7 +79,7 @@ static struct derived_metric rate_of(const struct totals *totals, const struct c
 }
 
 struct derived_metric derived_metric_of(const struct totals *totals, const struct count *count) {
-    if (count->state != COUNT_COUNTED || count->spec->clock || totals->elapsed.mean <= 0)
+    if (count->state != COUNT_COUNTED || count->spec->tool || totals->elapsed.mean <= 0)
         return (struct derived_metric){0};
     if (event_is_clock(&count->spec->event))
         return (struct derived_metric){"CPUs utilized", count->value.mean / totals->elapsed.mean, 3,

@@ -8,7 +8,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "target/workload.h"
+#include "events/open/refusal.h"
 
 #define NEVER UINT64_MAX
 #define GRACE_NS NS_PER_SECOND         // for an interrupted command to end by itself
@@ -119,7 +119,7 @@ static struct error *end_interval(struct run *run, uint64_t time) {
     AUTO_TOTALS struct totals totals;
     totals_init(&totals, plan->aggregation, plan->target, run->unscaled);
     totals_add_run(&totals, run->counters, &before, &run->interval_readings,
-                   (struct run_times){.elapsed_ns = time - run->interval_start});
+                   (struct run_usage){.elapsed_ns = time - run->interval_start});
     run->interval_start = time;
     run->intervals++;
     return plan->show_interval(plan->context, &totals, time - run->start);
@@ -169,10 +169,6 @@ static struct error *wait_for_end(struct run *run) {
     return NULL;
 }
 
-static uint64_t ns_of(struct timeval time) {
-    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
-}
-
 static struct error *finish(struct run *run, struct totals *totals) {
     struct stat_run *plan = run->plan;
     const struct workload *workload = &run->workload;
@@ -182,15 +178,39 @@ static struct error *finish(struct run *run, struct totals *totals) {
         TRY(end_interval(run, end));
     AUTO_VEC reading_vec readings = {0};
     TRY(counters_read_all(run->counters, &readings));
-    struct run_times times = {.elapsed_ns = end - run->start,
-                              .user_ns = ns_of(workload->usage.ru_utime),
-                              .system_ns = ns_of(workload->usage.ru_stime),
-                              .has_usage = workload->ended && plan->target->kind == TARGET_COMMAND};
-    totals_add_run(totals, run->counters, &run->first_readings, &readings, times);
+    struct run_usage usage = {.elapsed_ns = end - run->start};
+    if (workload->ended && plan->target->kind == TARGET_COMMAND)
+        run_usage_add_rusage(&usage, &workload->usage);
+    totals_add_run(totals, run->counters, &run->first_readings, &readings, usage);
     plan->exit_status = workload_exit_status(workload);
     bool killed = workload->ended && WIFSIGNALED(workload->wait_status) && !plan->interrupted;
     plan->fatal_signal = killed ? WTERMSIG(workload->wait_status) : 0;
     return NULL;
+}
+
+// rusage is known only at the end, and only of a whole command.
+static bool rusage_would_do(const struct stat_run *plan) {
+    return plan->target->kind == TARGET_COMMAND && !plan->interval_ms && !plan->delay_ms &&
+           !plan->control && !plan->timeout_ms;
+}
+
+static struct error *open_counters(struct run *run) {
+    const struct stat_run *plan = run->plan;
+    struct error *error =
+        counters_open(plan->events, plan->target, plan->opening, plan->notes, &run->counters);
+    struct error *denial =
+        error && rusage_would_do(plan) ? refusal_of_everything(plan->target->kernel) : NULL;
+    if (!denial)
+        return error;
+    error_free(error);
+    if (!plan->opening.names_suffice)
+        notes_add(plan->notes,
+                  "only times, page faults and context switches are counted, from rusage: %s",
+                  denial->message);
+    error_free(denial);
+    VEC_EACH (spec, &plan->events->specs)
+        (*spec)->unsupported = (*spec)->from_rusage = true;
+    return counters_open(plan->events, plan->target, plan->opening, plan->notes, &run->counters);
 }
 
 struct error *stat_run_once(struct stat_run *plan, struct totals *totals) {
@@ -202,10 +222,10 @@ struct error *stat_run_once(struct stat_run *plan, struct totals *totals) {
                       .stop_at = NEVER};
     TRY(watch_signals(&run.signals));
     if (plan->command) {
-        TRY(workload_prepare(&run.workload, plan->command, WORKLOAD_OUTPUT_SHARED));
+        TRY(workload_prepare(&run.workload, plan->command, plan->command_output));
         target_set_command(plan->target, run.workload.pid);
     }
-    TRY(counters_open(plan->events, plan->target, plan->opening, plan->notes, &run.counters));
+    TRY(open_counters(&run));
     aggregation_add_counters(plan->aggregation, plan->target, run.counters);
     TRY(start(&run));
     TRY(wait_for_end(&run));

@@ -3,6 +3,7 @@
 
 #include "count/totals.h"
 #include "target/control.h"
+#include "target/workload.h"
 
 enum {
     DELAY_UNTIL_TOLD = -1
@@ -14,7 +15,8 @@ struct stat_run {
     struct aggregation *aggregation;
     struct notes *notes;
     struct counters_options opening;
-    char *const *command;    // or NULL
+    char *const *command; // or NULL
+    enum workload_output command_output;
     struct control *control; // or NULL
     int64_t delay_ms;
     uint64_t timeout_ms, interval_ms, interval_count; // 0 for none

@@ -172,27 +172,25 @@ static void add_sum(struct count *row, const struct sum *sum, bool unscaled) {
     }
 }
 
-static void add_clock(struct count *row, struct run_times times) {
-    enum event_clock clock = row->spec->clock;
+static void add_from_usage(struct count *row, const struct run_usage *usage) {
+    uint64_t value;
     row->counters = 1;
-    if (clock != EVENT_CLOCK_ELAPSED && !times.has_usage)
+    if (!usage_count(usage, row->spec, &value))
         return;
-    uint64_t time = clock == EVENT_CLOCK_ELAPSED ? times.elapsed_ns
-                    : clock == EVENT_CLOCK_USER  ? times.user_ns
-                                                 : times.system_ns;
+    bool is_time = row->spec->tool && row->spec->tool != TOOL_PEAK_MEMORY;
     row->state = COUNT_COUNTED;
-    row->possible_ns = row->running_ns += time;
-    average_add(&row->value, (double)time);
+    row->possible_ns = row->running_ns += is_time ? value : usage->user_ns + usage->system_ns;
+    average_add(&row->value, (double)value);
 }
 
 // The events that have no counter still get their rows.
 static void add_unopened(struct totals *totals, const struct event_list *list,
-                         struct run_times times) {
+                         struct run_usage usage) {
     VEC_EACH (each, &list->specs) {
         const struct event_spec *spec = *each;
         struct count_key key = {.event = spec->event.index};
-        if (spec->clock)
-            add_clock(row_of(totals, list, key), times);
+        if (usage_covers(spec))
+            add_from_usage(row_of(totals, list, key), &usage);
         else if (!spec->event.ids.count && !spec->yardstick)
             for (; key.aggregate < totals->aggregation->names.strings.count; key.aggregate++)
                 row_of(totals, list, key)->state =
@@ -201,8 +199,8 @@ static void add_unopened(struct totals *totals, const struct event_list *list,
 }
 
 void totals_add_run(struct totals *totals, const struct counters *counters,
-                    const reading_vec *before, const reading_vec *after, struct run_times times) {
-    struct period period = {totals->target, counters, before, after, times.elapsed_ns};
+                    const reading_vec *before, const reading_vec *after, struct run_usage usage) {
+    struct period period = {totals->target, counters, before, after, usage.elapsed_ns};
     CLEANUP(map_deinit) struct map sums = MAP_OF(struct sum, key);
     for (size_t i = 0; i < counters->all.count; i++) {
         const struct counter *counter = &counters->all.items[i];
@@ -215,9 +213,11 @@ void totals_add_run(struct totals *totals, const struct counters *counters,
     }
     MAP_EACH (struct sum, sum, &sums)
         add_sum(row_of(totals, counters->list, sum->key), sum, totals->unscaled);
-    add_unopened(totals, counters->list, times);
-    vec_push(&totals->elapsed_ns, times.elapsed_ns);
-    average_add(&totals->elapsed, (double)times.elapsed_ns);
-    totals->last = times;
+    add_unopened(totals, counters->list, usage);
+    vec_push(&totals->elapsed_ns, usage.elapsed_ns);
+    average_add(&totals->elapsed, (double)usage.elapsed_ns);
+    if (usage.has_rusage)
+        average_add(&totals->peak_bytes, (double)usage.peak_bytes);
+    totals->last = usage;
     totals->events = counters->list->specs.count;
 }

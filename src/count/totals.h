@@ -6,6 +6,7 @@
 #pragma once
 
 #include "count/aggregation.h"
+#include "count/usage.h"
 
 // All zeroes has no values yet.
 struct average {
@@ -36,11 +37,6 @@ struct count {
     uint32_t counters; // that were added up in a run
 };
 
-struct run_times {
-    uint64_t elapsed_ns, user_ns, system_ns;
-    bool has_usage; // a command ended, which tells the last two
-};
-
 struct totals {
     const struct aggregation *aggregation;
     const struct target *target;
@@ -48,8 +44,8 @@ struct totals {
     struct map rows; // of struct count
     size_t events;
     u64_vec elapsed_ns; // of each run
-    struct average elapsed;
-    struct run_times last;
+    struct average elapsed, peak_bytes;
+    struct run_usage last;
 };
 
 #define AUTO_TOTALS CLEANUP(totals_deinit)
@@ -68,7 +64,7 @@ typedef VEC(struct reading) reading_vec;
 MUST_USE struct error *counters_read_all(const struct counters *counters, reading_vec *readings);
 // Adds what happened between two readings as one run. An empty `before` is the start.
 void totals_add_run(struct totals *totals, const struct counters *counters,
-                    const reading_vec *before, const reading_vec *after, struct run_times times);
+                    const reading_vec *before, const reading_vec *after, struct run_usage usage);
 
 // From 0 to 1; below 1 the value is an estimate.
 double count_share(const struct count *count);

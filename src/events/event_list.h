@@ -10,12 +10,14 @@ enum {
     EVENT_LIMIT = 4096
 };
 
-// Times that stat measures by itself. They are never opened, so only an optional event can be one.
-enum event_clock {
-    EVENT_CLOCK_NONE,
-    EVENT_CLOCK_ELAPSED,
-    EVENT_CLOCK_USER,
-    EVENT_CLOCK_SYSTEM
+// Tool events, which stat measures by itself. They are never opened, so only an optional event can
+// be one.
+enum event_tool {
+    TOOL_NONE,
+    TOOL_ELAPSED,
+    TOOL_USER,
+    TOOL_SYSTEM,
+    TOOL_PEAK_MEMORY
 };
 
 struct event_spec {
@@ -45,11 +47,12 @@ struct event_spec {
     bool or_cpu_clock;    // falls back to cpu-clock where there are no hardware counters
     bool optional;        // if the machine lacks it, opening goes on and sets `unsupported`
     bool unsupported;
-    bool user_only; // opening had to exclude the kernel
-    bool yardstick; // a dummy that measures how long a task ran on each CPU
-    bool each_cpu;  // opened once for each CPU, even on a task
-    bool core;      // `pmu` is that of a CPU
-    enum event_clock clock;
+    bool from_rusage; // unsupported, because perf_event_open is denied; stat may still know it
+    bool user_only;   // opening had to exclude the kernel
+    bool yardstick;   // a dummy that measures how long a task ran on each CPU
+    bool each_cpu;    // opened once for each CPU, even on a task
+    bool core;        // `pmu` is that of a CPU
+    enum event_tool tool;
     char *tracepoint;  // "subsystem:name", or NULL
     uint32_t position; // among the events as typed: one of those may stand for several
 };

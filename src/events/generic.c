@@ -5,11 +5,11 @@
 #include "base/text.h"
 
 #define HARDWARE(name, alias, config, description)                                                 \
-    { name, alias, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config, description, EVENT_CLOCK_NONE }
+    { name, alias, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config, description, TOOL_NONE }
 #define SOFTWARE(name, alias, config, description)                                                 \
-    { name, alias, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config, description, EVENT_CLOCK_NONE }
-#define CLOCK(name, clock, description)                                                            \
-    { name, NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, description, EVENT_CLOCK_##clock }
+    { name, alias, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config, description, TOOL_NONE }
+#define TOOL(name, tool, description)                                                              \
+    { name, NULL, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, description, TOOL_##tool }
 
 static const struct generic_event events[] = {
     HARDWARE("cycles", "cpu-cycles", CPU_CYCLES, "clock cycles while the CPU is not halted"),
@@ -36,9 +36,10 @@ static const struct generic_event events[] = {
     SOFTWARE("emulation-faults", NULL, EMULATION_FAULTS, "instructions that the kernel emulated"),
     SOFTWARE("bpf-output", NULL, BPF_OUTPUT, "data from BPF programs"),
     SOFTWARE("dummy", NULL, DUMMY, "counts nothing"),
-    CLOCK("duration_time", ELAPSED, "elapsed time"),
-    CLOCK("user_time", USER, "the command's time in user mode"),
-    CLOCK("system_time", SYSTEM, "the command's time in the kernel"),
+    TOOL("duration_time", ELAPSED, "elapsed time"),
+    TOOL("user_time", USER, "the command's time in user mode"),
+    TOOL("system_time", SYSTEM, "the command's time in the kernel"),
+    TOOL("peak_rss", PEAK_MEMORY, "the peak resident memory of the command's largest process"),
 };
 
 enum {

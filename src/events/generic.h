@@ -8,7 +8,7 @@ struct generic_event {
     uint32_t type;
     uint64_t config;
     const char *description;
-    enum event_clock clock;
+    enum event_tool tool;
 };
 
 // Also takes perf's other spellings of the cache events, such as l1d-read-miss.

@@ -93,7 +93,7 @@ static bool may_open(const struct search *search, const char *name) {
 
 static void add_generic(void *context, const struct generic_event *event) {
     const struct search *search = context;
-    enum listing_kind kind = event->clock                        ? LISTING_TOOL
+    enum listing_kind kind = event->tool                         ? LISTING_TOOL
                              : event->type == PERF_TYPE_SOFTWARE ? LISTING_SOFTWARE
                              : event->type == PERF_TYPE_HARDWARE ? LISTING_HARDWARE
                                                                  : LISTING_CACHE;

@@ -1,7 +1,5 @@
 #include "target/cpus.h"
 
-#include <errno.h>
-
 #include "base/text.h"
 
 static int compare_cpus(const void *a, const void *b) {
@@ -40,12 +38,24 @@ struct error *cpus_parse(const char *text, u32_vec *cpus) {
     return NULL;
 }
 
+// For a root folder without /sys: /proc/stat has a line "cpuN ..." for each online CPU.
+static char *online_in_proc(const struct kernel *kernel) {
+    AUTO_FREE char *times = kernel_text(kernel, "/proc/stat");
+    struct output list = {0};
+    for (const char *at = times; at && (at = strstr(at, "\ncpu"));) {
+        at += strlen("\ncpu");
+        output_printf(&list, "%.*s,", (int)strspn(at, "0123456789"), at);
+    }
+    return list.size ? output_take(&list) : NULL;
+}
+
 struct error *cpus_online(const struct kernel *kernel, u32_vec *cpus) {
     static const char path[] = "/sys/devices/system/cpu/online";
     AUTO_FREE char *text = kernel_text(kernel, "%s", path);
     if (!text)
-        return error_new("cannot read %s (%s); mount sysfs: sudo mount -t sysfs sysfs /sys", path,
-                         strerror(errno));
+        text = online_in_proc(kernel);
+    if (!text)
+        return error_new("cannot read %s or /proc/stat; run: sudo mount -t proc proc /proc", path);
     return cpus_parse(text, cpus);
 }
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -116,9 +117,12 @@ void workload_signal(const struct workload *workload, int signal_number) {
         kill(workload->pid, signal_number);
 }
 
+int shell_status(int wait_status) {
+    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
 int workload_exit_status(const struct workload *workload) {
-    int status = workload->wait_status;
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    return shell_status(workload->wait_status);
 }
 
 // One that is stopped would never see SIGTERM, and one that ignores it must not hold us for ever.
@@ -144,4 +148,32 @@ void workload_deinit(struct workload *workload) {
     }
     workload_terminate(workload);
     *workload = (struct workload){0};
+}
+
+struct error *workload_run_shell(const char *script, enum workload_output output, int *status) {
+    char *const words[] = {"/bin/sh", "-c", (char *)script, NULL};
+    AUTO_WORKLOAD struct workload shell = {0};
+    TRY(workload_prepare(&shell, words, output));
+    TRY(workload_start(&shell));
+    workload_wait(&shell);
+    *status = workload_exit_status(&shell);
+    return NULL;
+}
+
+static bool is_program(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+char *program_find(const char *name) {
+    if (strchr(name, '/'))
+        return is_program(name) ? str_copy(name) : NULL;
+    const char *search = getenv("PATH");
+    AUTO_FREE char *folders = str_copy(search ? search : "/bin:/usr/bin");
+    for (char *rest = folders, *folder; (folder = strsep(&rest, ":"));) {
+        AUTO_FREE char *path = str_format("%s/%s", *folder ? folder : ".", name);
+        if (is_program(path))
+            return TAKE(path);
+    }
+    return NULL;
 }

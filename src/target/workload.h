@@ -40,3 +40,11 @@ int workload_exit_status(const struct workload *workload);
 void workload_terminate(struct workload *workload);
 // A held child never runs the command, and a running one is terminated.
 void workload_deinit(struct workload *workload);
+
+// Runs a line of the shell to its end. `status` is as for workload_exit_status.
+MUST_USE struct error *workload_run_shell(const char *script, enum workload_output output,
+                                          int *status);
+// From what waitpid gives to what a shell would.
+int shell_status(int wait_status);
+// The executable file that execvp would run, for the caller to free; or NULL.
+char *program_find(const char *name);

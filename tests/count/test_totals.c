@@ -70,7 +70,7 @@ static void end_run(struct meter *meter, uint64_t elapsed_ms) {
     reading_vec after = {0};
     assert_ok(counters_read_all(meter->counters, &after));
     totals_add_run(&meter->totals, meter->counters, &meter->before, &after,
-                   (struct run_times){.elapsed_ns = elapsed_ms * MS});
+                   (struct run_usage){.elapsed_ns = elapsed_ms * MS});
     vec_free(&meter->before);
     meter->before = after;
 }

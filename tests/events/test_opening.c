@@ -176,6 +176,16 @@ static void a_tree_has_the_children_that_exist(void **state) {
     assert_said(&trial, "belongs to another user");
 }
 
+static void cpus_are_found_without_sysfs(void **state) {
+    (void)state;
+    TRIAL(SCRIPTED_PLAIN);
+    scripted_write(trial.machine, "/sys/devices/system/cpu/online", "")->errnum = ENOENT;
+    scripted_write(trial.machine, "/proc/stat", "cpu  9 9\ncpu0 4 4\ncpu3 5 5\nctxt 7");
+    assert_ok(try_open(&trial, "cpu-clock", MACHINE));
+    assert_int_equal(trial.counters->all.count, 2);
+    assert_int_equal(trial.counters->all.items[1].cpu, 3);
+}
+
 static void package_events_open_once_for_each_package(void **state) {
     (void)state;
     TRIAL(SCRIPTED_PLAIN);
@@ -378,6 +388,7 @@ int main(void) {
                                        cmocka_unit_test(realtime_is_unsafe_in_an_nmi),
                                        cmocka_unit_test(sampled_cycles_fall_back_to_the_clock),
                                        cmocka_unit_test(a_tree_has_the_children_that_exist),
+                                       cmocka_unit_test(cpus_are_found_without_sysfs),
                                        cmocka_unit_test(package_events_open_once_for_each_package),
                                        cmocka_unit_test(older_kernels_lose_only_what_they_lack),
                                        cmocka_unit_test(what_cannot_be_given_up_is_named),

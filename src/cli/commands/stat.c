@@ -212,12 +212,8 @@ static struct error *show_total(struct stat_job *job, const struct totals *total
 static struct error *run_hook(const char *option, const char *script) {
     if (!script)
         return NULL;
-    char *const words[] = {"/bin/sh", "-c", (char *)script, NULL};
-    AUTO_WORKLOAD struct workload shell = {0};
-    TRY(workload_prepare(&shell, words, WORKLOAD_OUTPUT_SHARED));
-    TRY(workload_start(&shell));
-    workload_wait(&shell);
-    int status = workload_exit_status(&shell);
+    int status;
+    TRY(workload_run_shell(script, WORKLOAD_OUTPUT_SHARED, &status));
     return status ? error_new("the command of %s ended with status %d", option, status) : NULL;
 }
 

@@ -78,7 +78,7 @@ static void drop_refused_extended_type(const struct opener *opener, struct event
 
 static struct error *prepare(const struct opener *opener, struct event_spec *spec) {
     struct event *event = &spec->event;
-    if (spec->clock && !spec->optional)
+    if (spec->tool && !spec->optional)
         return error_new("%s is measured only by 'assay stat'", event->name);
     event->attr.size = PERF_ATTR_SIZE_VER7;
     event->attr.disabled = event_spec_leads(spec);

@@ -98,7 +98,7 @@ static struct error *keep(struct opener *opener, const struct event_spec *spec, 
 
 static struct error *open_event(struct opener *opener, struct event_spec *spec, struct site site,
                                 int *group_fd) {
-    if (spec->unsupported || spec->clock)
+    if (spec->unsupported || spec->tool)
         return NULL;
     if (*group_fd < 0 && !event_spec_leads(spec))
         split_group(opener, spec); // the machine lacks its leader

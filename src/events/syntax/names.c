@@ -71,9 +71,9 @@ static struct error *try_generic(const struct lookup *lookup) {
     if (generic.type != PERF_TYPE_SOFTWARE)
         return add_on_cores(lookup, generic.type, generic.config);
     struct event_spec *spec = add(lookup, generic.type, generic.config);
-    spec->clock = generic.clock;
-    if (generic.clock) {
-        spec->unit = str_copy("ns");
+    spec->tool = generic.tool;
+    if (generic.tool) {
+        spec->unit = str_copy(generic.tool == TOOL_PEAK_MEMORY ? "bytes" : "ns");
     } else if (generic.config <= PERF_COUNT_SW_TASK_CLOCK) {
         spec->unit = str_copy("msec");
         spec->scale = 1e-6;
@@ -238,14 +238,16 @@ static struct error *unknown_event(const struct lookup *lookup) {
     }
     if (is_tracepoint_name(words->head))
         error_discard(tracepoints_each(lookup->kernel, "*", "*", keep_tracepoint, &names));
-    bool has_vendor_names = !error_discard(vendor_events_each(keep_vendor, &names));
+    struct error *no_vendor_names = vendor_events_each(keep_vendor, &names);
+    AUTO_FREE char *hint = no_vendor_names
+                               ? str_format("see 'assay list'; vendors' names are unavailable: %s",
+                                            no_vendor_names->message)
+                               : str_copy("see 'assay list'");
+    error_free(no_vendor_names);
     struct suggestion nearest = {.typed = words->head};
     VEC_EACH (name, &names.strings)
         suggestion_offer(&nearest, *name);
-    return suggestion_error(&nearest, words->terms ? "PMU or event" : "event",
-                            has_vendor_names
-                                ? "see 'assay list'"
-                                : "see 'assay list'; vendors' names need the package libpfm4");
+    return suggestion_error(&nearest, words->terms ? "PMU or event" : "event", hint);
 }
 
 struct error *event_names_resolve(struct event_list *list, const struct kernel *kernel,

@@ -280,7 +280,7 @@ static void print_times(struct output *out, const struct stat_style *style,
         return;
     }
     output_printf(out, "%*.9f seconds time elapsed\n", VALUE_WIDTH, mean);
-    if (totals->last.has_usage)
+    if (totals->last.has_rusage)
         output_printf(out, "\n%*.9f seconds user\n%*.9f seconds sys\n", VALUE_WIDTH,
                       seconds((double)totals->last.user_ns), VALUE_WIDTH,
                       seconds((double)totals->last.system_ns));
@@ -301,6 +301,9 @@ void stat_print_totals(struct output *out, const struct stat_style *style,
     if (totals->rows.count)
         output_char(out, '\n');
     print_times(out, style, totals);
+    if (totals->peak_bytes.count)
+        output_printf(out, "\n%*.3f MB peak resident memory\n", VALUE_WIDTH,
+                      totals->peak_bytes.mean / (1 << 20));
     output_char(out, '\n');
 }
 
