@@ -18,6 +18,7 @@ endforeach()
 
 find_library(dw_LIBRARY dw REQUIRED) # as a second opinion
 target_link_libraries(test-unwind-cfi PRIVATE ${dw_LIBRARY})
+target_compile_definitions(test-profile-counting PRIVATE SHARED="${PROJECT_SOURCE_DIR}/../shared")
 target_link_libraries(test-library-api PRIVATE libassay)
 target_compile_definitions(test-library-api PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
@@ -43,6 +44,7 @@ endforeach()
 # The label "threads" marks what runs under TSan: for each place that starts threads, the tests that
 # keep them busy. A pattern that matches no test is an error, so none drops out by being renamed.
 set(threaded
+  profile-counting                   # workers that count samples
   base-workers library-api record-.* # the worker pool and the ring buffer drainer, on their own
   e2e-record.*                       # the recorder, which drains, unwinds and writes at once
   e2e-top.*                          # a live profile, read while it grows

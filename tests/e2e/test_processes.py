@@ -116,7 +116,7 @@ class Processes(Case):
                               stdout=subprocess.PIPE, stderr=subprocess.PIPE) as script:
             script.stdout.readline()  # it now waits for us, far from its end
             path.write_bytes(b"")
-            self.assertIn(b"a file was shortened", script.communicate()[1])
+            self.assertIn(b"a file was truncated", script.communicate()[1])
         self.assertEqual(script.returncode, 1)
 
     def test_two_builds_that_only_the_header_lists_are_not_told_apart_silently(self):

@@ -1,0 +1,144 @@
+// Counting on the workers must give what adding samples up in their order gives.
+#include <glob.h>
+
+#include "profile/profile.h"
+#include "support/check.h"
+#include "support/made_up.h"
+
+#define FIELDS                                                                                     \
+    (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
+
+static void put_weights(struct output *out, struct weights weights, bool with_time) {
+    output_printf(out, " %zu %zu %zu %zu\n", weights.samples, weights.period, weights.scaled,
+                  with_time ? weights.time_ns : 0);
+}
+
+// Everything that a view could learn of the profile. Keeping moments makes it go in order.
+static char *describe(const char *path, struct profile_options options, size_t jobs) {
+    AUTO(notes) *notes = notes_create();
+    AUTO(input) *input = NULL;
+    if (error_discard(input_open(path, true, notes, &input)))
+        return str_copy("");
+    AUTO(workspace) *workspace = workspace_create(&(struct module_search){0}, jobs, notes);
+    AUTO(profile) *profile = NULL;
+    assert_ok(profile_create(workspace, &options, &profile));
+    assert_ok(profile_read(profile, input));
+    profile_finish(profile);
+
+    AUTO_OUTPUT struct output out = {0};
+    const struct tally *tally = &profile->recordings.items[0].tally;
+    output_printf(&out, "%zu %zu %zu\n", tally_total(tally), tally->first_time, tally->last_time);
+    VEC_EACH (event, &profile->events)
+        put_weights(&out, event->total, !options.without_time);
+    VEC_EACH (entry, &profile->entries) {
+        const struct entry_key *key = &entry->key;
+        const struct function *symbol = entry_symbol(profile, entry);
+        output_printf(&out, "%u %s %d %d %u %s %s", key->event, key->comm, key->tid, key->cpu,
+                      entry->path->id, symbol->module->name, symbol->name);
+        put_weights(&out, entry->weights, !options.without_time);
+    }
+    return output_take(&out);
+}
+
+static size_t assert_both_ways_agree(const char *path, struct profile_options options) {
+    options.dimensions = BY_TID | BY_CPU;
+    AUTO_FREE char *counted = describe(path, options, 3);
+    options.moments = true;
+    AUTO_FREE char *in_order = describe(path, options, 1);
+    if (strcmp(counted, in_order) != 0)
+        fail_msg("the two ways differ on %s", path);
+    return strlen(counted);
+}
+
+static void add_change(struct made_up *made, int32_t tid, uint64_t time, uint64_t *seed) {
+    const struct event *event = made->header.events.items[random_next(seed) % 2];
+    struct stamp stamp = made_up_stamp(event, tid, time);
+    stamp.cpumode = PERF_RECORD_MISC_USER;
+    AUTO_FREE char *name = str_format("/no/such/%d", (int)(random_next(seed) % 9));
+    switch (random_next(seed) % 3) {
+    case 0:
+        encode_comm(&made->records, &stamp, &(struct comm_record){tid, tid, false, name});
+        break;
+    case 1:
+        encode_mmap2(&made->records, &stamp,
+                     &(struct mmap_record){.pid = tid,
+                                           .tid = tid,
+                                           .start = 0x1000,
+                                           .length = 0x1000,
+                                           .executable = true,
+                                           .path = name});
+        break;
+    default:
+        encode_counter_reading(&made->records, &stamp,
+                               &(struct counter_reading){time, 3 * time + time % 7, time});
+    }
+}
+
+// Threads and events take turns on a few CPUs, at times that often tie.
+static void add_ring(struct made_up *made, uint64_t round, int32_t cpu, uint64_t *seed) {
+    uint64_t steadiness = 1 + random_next(seed) % 200;
+    int32_t tid = 1;
+    size_t event = 0;
+    for (uint64_t time = round * 1000 - random_next(seed) % 900; time < round * 1000 + 100;
+         time += random_next(seed) % 4) {
+        if (random_next(seed) % steadiness == 0) {
+            tid = 1 + (int32_t)(random_next(seed) % 3);
+            event = random_next(seed) % 2;
+        }
+        if (random_next(seed) % 150 == 0)
+            add_change(made, 1 + (int32_t)(random_next(seed) % 3), time, seed);
+        struct sample_head head = {.ip = 0x1000 + random_next(seed) % 40,
+                                   .time = time,
+                                   .period = 1 + random_next(seed) % 9,
+                                   .pid = tid,
+                                   .tid = tid,
+                                   .cpu = cpu};
+        made_up_sample(made, made->header.events.items[event], (struct sample){.head = head});
+    }
+}
+
+static void they_agree_on_random_recordings(void **state) {
+    (void)state;
+    for (uint64_t trial = 0; trial < 16; trial++) {
+        uint64_t seed = trial + 1;
+        AUTO_MADE_UP struct made_up made = made_up_init();
+        made_up_event(&made, "clock", FIELDS);
+        made_up_event(&made, "cycles", FIELDS)->attr.type = PERF_TYPE_HARDWARE;
+        VEC_EACH (event, &made.header.events)
+            (*event)->attr.read_format =
+                PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+        for (uint64_t round = 1; round <= 12; round++) {
+            for (int32_t cpu = 0; cpu < 4; cpu++)
+                add_ring(&made, round, cpu, &seed);
+            made_up_end_round(&made);
+        }
+        made_up_write(&made, (struct writer_options){trial & 1, trial & 2 ? 1 : 0});
+        struct profile_options options = {.without_time = trial & 4};
+        if (trial & 8)
+            options.filter = (struct filter_options){.tids = "1,3", .time = "0.000002,0.000009"};
+        assert_true(assert_both_ways_agree(made.path, options) > 10000);
+    }
+}
+
+static void they_agree_on_the_corpus(void **state) {
+    (void)state;
+    const char *shared = getenv("ASSAY_SHARED");
+    AUTO_FREE char *pattern = str_format("%s/*/*.data*", shared ? shared : SHARED);
+    glob_t found;
+    if (glob(pattern, 0, NULL, &found) != 0)
+        skip_inapplicable("the folder of public recordings is absent");
+    size_t described = 0;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        described += assert_both_ways_agree(found.gl_pathv[i],
+                                            (struct profile_options){.without_time = true});
+    globfree(&found);
+    assert_true(described > 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(they_agree_on_random_recordings),
+        cmocka_unit_test(they_agree_on_the_corpus),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
