@@ -172,8 +172,9 @@ static const struct command size_command = {
     .name = "data size",
     .summary = "show why a recording is so big",
     .example = "assay data size",
-    .details = "Charges every byte to a record type, a sample field or a header feature, and ends\n"
-               "with the change of options that would save most.",
+    .details =
+        "Attributes every byte to a record type, a sample field or a header feature, and ends\n"
+        "with the change of options that would save most.",
     .groups = groups,
     .run = run_size,
 };

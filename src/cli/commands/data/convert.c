@@ -140,7 +140,7 @@ static const struct option_spec convert_options[] = {
 
 const struct command data_convert_command = {
     .name = "data convert",
-    .summary = "copy a recording into another container, or to JSON",
+    .summary = "compress, unwind or convert a recording",
     .example = "assay data convert -z -o small.data\n"
                "assay data convert --unwind -o unwound.data\n"
                "assay data convert --to-json samples.json",
