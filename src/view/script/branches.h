@@ -1,9 +1,9 @@
-// A sample's branch stack, as `script` spells it.
+// A sample's branch stack, as `script` prints it.
 #pragma once
 
 #include "view/script/frames.h"
 
-// "CALL", "COND" and so on; empty if the hardware did not tell.
+// "CALL", "COND" and so on; empty if the hardware did not report it.
 const char *branch_type_name(const struct sample *sample, uint64_t index);
 
 // In the first form that the printer's fields ask for: addresses, symbols or offsets.

@@ -187,7 +187,8 @@ static void put_record(const struct record *record, const struct input *input,
     }
 }
 
-struct error *dump_print(struct workspace *workspace, struct input *input, struct output *out) {
+static struct error *dump(struct workspace *workspace, struct input *input, bool sorted,
+                          struct output *out) {
     const struct header *header = reader_header(input->reader);
     AUTO(order) *order = order_create(input->reader);
     AUTO(machine) *machine = machine_create(&(struct machine_setup){.modules = workspace->modules,
@@ -196,7 +197,8 @@ struct error *dump_print(struct workspace *workspace, struct input *input, struc
                                                                     .header = header});
     struct record record;
     for (enum read_result result;
-         !out->errnum && (result = order_next(order, &record)) != READ_END;) {
+         !out->errnum && (result = sorted ? order_next(order, &record)
+                                          : reader_next(input->reader, &record)) != READ_END;) {
         if (result != READ_RECORD)
             continue;
         machine_apply(machine, &record);
@@ -204,4 +206,13 @@ struct error *dump_print(struct workspace *workspace, struct input *input, struc
         put_record(&record, input, machine, out);
     }
     return out->errnum ? NULL : reader_take_error(input->reader);
+}
+
+struct error *dump_print(struct workspace *workspace, struct input *input, struct output *out) {
+    return dump(workspace, input, true, out);
+}
+
+struct error *dump_print_unsorted(struct workspace *workspace, struct input *input,
+                                  struct output *out) {
+    return dump(workspace, input, false, out);
 }

@@ -12,7 +12,7 @@ enum {
 
 static const struct known_field {
     const char *name;
-    enum field field;
+    enum script_field field;
     uint64_t needs;          // any of these bits of sample_type
     const char *record_with; // the option that sets one
 } known_fields[] = {
@@ -31,7 +31,7 @@ static const struct known_field {
     {"weight", FIELD_WEIGHT, PERF_SAMPLE_WEIGHT_TYPE, "-W"},
     {"ins_lat", FIELD_INSTRUCTION_LATENCY, PERF_SAMPLE_WEIGHT_STRUCT, "-W"},
     {"retire_lat", FIELD_RETIRE_LATENCY, PERF_SAMPLE_WEIGHT_STRUCT, "-W"},
-    {"cgroup", FIELD_CGROUP, PERF_SAMPLE_CGROUP, "perf's --all-cgroups"},
+    {"cgroup", FIELD_CGROUP, PERF_SAMPLE_CGROUP, "--all-cgroups"},
     {"ip", FIELD_IP, PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN, NULL},
     {"sym", FIELD_SYMBOL, 0, NULL},
     {"symoff", FIELD_SYMBOL_OFFSET, 0, NULL},
@@ -103,8 +103,7 @@ struct error *field_choice_parse(struct field_choice *choice, const char *text) 
         if (prefixes[type] && str_starts(text, prefixes[type]))
             return parse_list(text + strlen(prefixes[type]), &choice->by_type[type]);
     if (strchr(text, ':'))
-        return error_new("'%s' starts with no type of event; use hw, sw, trace, raw or break",
-                         text);
+        return error_new("unknown event type in '%s'; use hw, sw, trace, raw or break", text);
     if (!text[strspn(text, ",")])
         return error_new("name at least one field");
     for (size_t type = 0; type < COUNT_OF(choice->by_type); type++)
@@ -132,14 +131,21 @@ static unsigned recorded_fields(const struct event *event) {
     return fields;
 }
 
-struct error *field_choice_check(const struct field_choice *choice, const struct header *header) {
+struct error *field_choice_check(const struct field_choice *choice, const struct header *header,
+                                 bool as_perf) {
     unsigned wanted = 0, recorded = 0;
     VEC_EACH (event, &header->events) {
         wanted |= change_for(choice, *event)->added;
         recorded |= recorded_fields(*event);
     }
     if (wanted & FIELD_TIME_OF_DAY && !header->wall_clock_ns)
-        return error_new("the recording does not tell the time of day; record with -k monotonic");
+        return error_new("the field tod needs the wall clock, which the recording lacks; record "
+                         "with -k monotonic");
+    // perf2bolt asks for this field in any case, and goes on only if it finds these very words.
+    if (as_perf && wanted & ~recorded & FIELD_ADDRESS)
+        return error_new("Samples for '%s' event do not have ADDR attribute set. Cannot print "
+                         "'addr' field. Record with -d.",
+                         header->events.items[0]->name);
     for (size_t i = 0; i < COUNT_OF(known_fields); i++) {
         const struct known_field *known = &known_fields[i];
         if (wanted & ~recorded & known->field)

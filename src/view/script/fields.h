@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "perfdata/header.h"
 
-enum field {
+enum script_field {
     FIELD_COMM = 1 << 0,
     FIELD_PID = 1 << 1,
     FIELD_TID = 1 << 2,
@@ -51,7 +51,7 @@ MUST_USE struct error *field_choice_parse(struct field_choice *choice, const cha
 unsigned field_choice_named(const struct field_choice *choice);
 // Refuses a field that was asked for but that no event recorded.
 MUST_USE struct error *field_choice_check(const struct field_choice *choice,
-                                          const struct header *header);
+                                          const struct header *header, bool as_perf);
 // Leaves out what the event did not record.
 unsigned fields_of_event(const struct field_choice *choice, const struct event *event,
                          bool shows_stack);

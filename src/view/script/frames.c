@@ -12,8 +12,8 @@ enum {
 // In `spellings`, each line of a location is this and then the text that follows the address.
 struct spelt_line {
     uint32_t length;
-    uint16_t is_last;
-    uint16_t steps_back;
+    bool is_last, steps_back;
+    bool ends_stack; // by --stop-bt
 };
 
 void frame_printer_deinit(struct frame_printer *printer) {
@@ -44,13 +44,17 @@ static bool is_code(const struct location *location) {
     return location->kind == LOCATION_EXACT || location->kind == LOCATION_RETURN;
 }
 
-static void put_module(unsigned fields, const struct location *location, uint64_t back,
-                       struct output *out) {
+static void put_module(const struct frame_printer *printer, const struct location *location,
+                       uint64_t back, struct output *out) {
+    unsigned fields = printer->fields;
     if (!(fields & FIELD_MODULE))
         return;
     const struct module_identity *identity = &location->module->identity;
     output_str(out, " (");
-    output_text(out, is_code(location) ? identity->path : "[unknown]");
+    bool has_other_path = printer->kernel_path && identity->kind == MODULE_KERNEL;
+    output_text(out, !is_code(location) ? "[unknown]"
+                     : has_other_path   ? printer->kernel_path
+                                        : identity->path);
     if (fields & FIELD_MODULE_OFFSET && is_code(location) && identity->kind != MODULE_KERNEL &&
         identity->kind != MODULE_NAMELESS) {
         output_str(out, "+0x");
@@ -61,7 +65,7 @@ static void put_module(unsigned fields, const struct location *location, uint64_
 
 void frames_print_module(const struct frame_printer *printer, uint32_t location,
                          struct output *out) {
-    put_module(printer->fields, stacks_location(printer->stacks, location), 0, out);
+    put_module(printer, stacks_location(printer->stacks, location), 0, out);
 }
 
 static void put_source_line(const struct frame_printer *printer, const struct place *place,
@@ -103,11 +107,13 @@ static void spell(struct frame_printer *printer, uint32_t id) {
                          place->symbol_offset - back, out);
         }
         if (is_last)
-            put_module(printer->fields, location, back, out);
+            put_module(printer, location, back, out);
         put_source_line(printer, place, &place->frames[printer->shows_stack ? i : 0], out);
         if (printer->shows_stack)
             output_str(out, is_last ? "\n" : " (inlined)\n");
-        struct spelt_line line = {(uint32_t)(out->size - start), is_last, back};
+        struct spelt_line line = {(uint32_t)(out->size - start), is_last, back, false};
+        VEC_EACH (name, &printer->last_frames)
+            line.ends_stack |= function_is_called(place->frames[i].function, *name);
         memcpy(out->data + start - sizeof line, &line, sizeof line);
     }
 }
@@ -141,7 +147,8 @@ static void put_address(char *text, uint64_t address) {
     memset(text, ' ', (size_t)__builtin_clzll(address | 1) / 4);
 }
 
-static void put_lines(const char *spelling, char indent, uint64_t address, struct output *out) {
+// False if the stack is to end here.
+static bool put_lines(const char *spelling, char indent, uint64_t address, struct output *out) {
     struct spelt_line line;
     do {
         memcpy(&line, spelling, sizeof line);
@@ -150,7 +157,8 @@ static void put_lines(const char *spelling, char indent, uint64_t address, struc
         put_address(text + 1, address - line.steps_back);
         memcpy(text + 1 + ADDRESS_WIDTH, spelling + sizeof line, line.length);
         spelling += sizeof line + line.length;
-    } while (!line.is_last);
+    } while (!line.is_last && !line.ends_stack);
+    return !line.ends_stack;
 }
 
 void frames_print(struct frame_printer *printer, const struct stream_item *item,
@@ -162,5 +170,6 @@ void frames_print(struct frame_printer *printer, const struct stream_item *item,
     }
     output_char(out, '\n');
     for (uint32_t i = 0; i < item->stack->depth; i++)
-        put_lines(spelling_of(printer, locations[i]), '\t', item->addresses[i], out);
+        if (!put_lines(spelling_of(printer, locations[i]), '\t', item->addresses[i], out))
+            break;
 }

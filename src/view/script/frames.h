@@ -1,4 +1,4 @@
-// Addresses with their functions, modules and lines, as `script` spells them.
+// Addresses with their functions, modules and lines, as `script` prints them.
 #pragma once
 
 #include "base/output.h"
@@ -8,11 +8,13 @@
 struct frame_printer {
     const struct stacks *stacks;
     struct names *names;
-    unsigned fields; // a set of enum field
+    unsigned fields; // a set of enum script_field
     bool unwinds;    // the samples hold copies of the stack
     bool shows_stack, full_source_paths;
+    const char *kernel_path; // or NULL
+    string_vec last_frames;  // not owned
 
-    // A location is spelt once, and copied from here each time that it comes back.
+    // The text of a location is made once, and copied from here each time it is printed.
     u64_vec spelt_at; // by location: 1 + where its lines start in `spellings`, or 0
     struct output spellings;
 };

@@ -5,6 +5,7 @@
 
 enum {
     COMM_WIDTH = 16,
+    NARROW_COMM_WIDTH = 8,
     ID_WIDTH = 7,
     MISC_WIDTH = 6,
     SECONDS_WIDTH = 5
@@ -91,13 +92,19 @@ static void put_time(struct opening_printer *printer, uint64_t time, struct outp
 
 void opening_print(struct opening_printer *printer, const struct stream_item *item, unsigned fields,
                    bool before_stack, struct output *out) {
+    const char *comm = item->comm ? item->comm : ":-1";
+    bool narrow = printer->options->narrow;
     if (fields & FIELD_COMM) {
-        output_text_padded(out, item->comm ? item->comm : ":-1", before_stack ? 0 : COMM_WIDTH);
+        AUTO_FREE char *cut = narrow ? str_copy_n(comm, NARROW_COMM_WIDTH) : NULL;
+        output_text_padded(out, cut ? cut : comm,
+                           cut            ? NARROW_COMM_WIDTH
+                           : before_stack ? 0
+                                          : COMM_WIDTH);
         output_char(out, ' ');
     }
     put_thread(item, fields, out);
     if (fields & FIELD_CPU)
-        output_printf(out, "[%03d] ", item->cpu);
+        output_printf(out, narrow ? "%3d " : "[%03d] ", item->cpu);
     if (fields & FIELD_MISC)
         put_misc(&item->record, out);
     if (fields & FIELD_TIME_OF_DAY)

@@ -5,6 +5,10 @@
 
 #include "base/text.h"
 
+enum {
+    BYTES_IN_LINE = 16
+};
+
 // Each writes what follows the type's name, and is false if the record is too short.
 typedef bool put_body(const struct record *record, struct output *out);
 
@@ -78,7 +82,7 @@ static bool put_throttle(const struct record *record, struct output *out) {
 
 static bool put_namespaces(const struct record *record, struct output *out) {
     static const char *const names[] = {"net", "uts", "ipc", "pid", "user", "mnt", "cgroup"};
-    struct cursor body = record_text_body(record);
+    struct cursor body = record_body(record);
     int32_t pid = cursor_i32(&body), tid = cursor_i32(&body);
     uint64_t count = cursor_u64(&body);
     if (body.failed || count > cursor_left(&body) / (2 * sizeof(uint64_t)))
@@ -107,16 +111,34 @@ static bool put_ksymbol(const struct record *record, struct output *out) {
 }
 
 static bool put_bpf_event(const struct record *record, struct output *out) {
-    struct cursor body = record_text_body(record);
+    struct cursor body = record_body(record);
     unsigned type = cursor_u16(&body), flags = cursor_u16(&body), id = cursor_u32(&body);
     output_printf(out, " type %u, flags %u, id %u", type, flags, id);
     return !body.failed;
 }
 
 static bool put_cgroup(const struct record *record, struct output *out) {
-    struct cursor body = record_text_body(record);
+    struct cursor body = record_body(record);
     output_printf(out, " cgroup: %" PRIu64 " ", cursor_u64(&body));
     output_text(out, cursor_string(&body));
+    return !body.failed;
+}
+
+static void put_code(const char *title, struct cursor code, struct output *out) {
+    for (size_t i = 0; cursor_left(&code); i++) {
+        if (i % BYTES_IN_LINE == 0)
+            output_printf(out, "\n            %s bytes:", title);
+        output_printf(out, " %02x", cursor_u8(&code));
+    }
+}
+
+static bool put_text_poke(const struct record *record, struct output *out) {
+    struct cursor body = record_body(record);
+    uint64_t address = cursor_u64(&body);
+    unsigned old_size = cursor_u16(&body), new_size = cursor_u16(&body);
+    output_printf(out, " %" PRIx64 " old len %u new len %u", address, old_size, new_size);
+    put_code("Old", cursor_slice(&body, old_size), out);
+    put_code("New", cursor_slice(&body, new_size), out);
     return !body.failed;
 }
 
@@ -132,7 +154,7 @@ static bool put_deferred(const struct record *record, struct output *out) {
 }
 
 static bool put_id_index(const struct record *record, struct output *out) {
-    struct cursor body = record_text_body(record);
+    struct cursor body = record_body(record);
     uint64_t count = cursor_u64(&body);
     if (body.failed || count > cursor_left(&body) / (4 * sizeof(uint64_t)))
         return false;
@@ -163,6 +185,7 @@ void record_text_print(const struct record *record, struct output *out) {
         [PERF_RECORD_KSYMBOL] = put_ksymbol,
         [PERF_RECORD_BPF_EVENT] = put_bpf_event,
         [PERF_RECORD_CGROUP] = put_cgroup,
+        [PERF_RECORD_TEXT_POKE] = put_text_poke,
         [RECORD_CALLCHAIN_DEFERRED] = put_deferred,
         [RECORD_ID_INDEX] = put_id_index,
     };

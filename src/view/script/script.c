@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/containers/map.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "perfdata/data_source.h"
 #include "profile/trace_printer.h"
@@ -26,7 +27,9 @@ struct line_layout {
     unsigned fields;
     bool shows_stack;
     char *label;                  // the event's name, padded
-    struct frame_printer *frames; // shared by the events that spell frames alike
+    struct frame_printer *frames; // shared by the events that print frames alike
+    struct staged_file *file;     // of --per-event-dump, from the event's first sample on
+    uint64_t samples;             // written to it
 };
 
 struct cgroup {
@@ -54,11 +57,22 @@ struct script {
     struct trace_printer *traces;
     struct map cgroups, early_threads;
     size_t data_source_width;
+    struct selection selection;
+    char *last_frames_text;
+    string_vec last_frames;
+    uint64_t latest_time, misordered;
 };
 
 static void script_deinit(struct script *script) {
-    VEC_EACH (layout, &script->layouts)
+    VEC_EACH (layout, &script->layouts) {
         free(layout->label);
+        if (layout->file)
+            staged_file_deinit(layout->file);
+        free(layout->file);
+    }
+    selection_deinit(&script->selection);
+    free(script->last_frames_text);
+    vec_free(&script->last_frames);
     vec_free(&script->layouts);
     VEC_EACH (printer, &script->frame_printers) {
         frame_printer_deinit(*printer);
@@ -86,6 +100,8 @@ static struct frame_printer *frame_printer_for(struct script *script, const stru
                                     .fields = fields,
                                     .unwinds = unwinds,
                                     .shows_stack = shows_stack,
+                                    .kernel_path = script->options->kernel_path,
+                                    .last_frames = script->last_frames,
                                     .full_source_paths = script->options->full_source_paths};
     vec_push(&script->frame_printers, mem_copy(&printer, sizeof printer));
     return *vec_last(&script->frame_printers);
@@ -109,13 +125,16 @@ static void add_layouts(struct script *script) {
         struct output label = {0};
         output_text_padded(&label, stream_totals(script->stream, event)->name, (int)widest);
         output_str(&label, ": ");
-        vec_push(&script->layouts,
-                 (struct line_layout){fields, has_stack && fields & FIELD_IP, output_take(&label),
-                                      frame_printer_for(script, event, fields, has_stack)});
+        vec_push(
+            &script->layouts,
+            (struct line_layout){.fields = fields,
+                                 .shows_stack = has_stack && fields & FIELD_IP,
+                                 .label = output_take(&label),
+                                 .frames = frame_printer_for(script, event, fields, has_stack)});
     }
 }
 
-static const struct line_layout *layout_of(struct script *script, const struct event *event) {
+static struct line_layout *layout_of(struct script *script, const struct event *event) {
     if (event->index >= script->layouts.count)
         add_layouts(script);
     return &script->layouts.items[event->index];
@@ -253,6 +272,8 @@ static bool is_shown(const struct shown_records *shown, uint32_t type) {
     case PERF_RECORD_KSYMBOL:
     case PERF_RECORD_BPF_EVENT:
         return shown->bpf;
+    case PERF_RECORD_TEXT_POKE:
+        return shown->text_poke;
     case RECORD_FINISHED_ROUND:
         return shown->round;
     default:
@@ -261,7 +282,7 @@ static bool is_shown(const struct shown_records *shown, uint32_t type) {
 }
 
 static void remember_cgroup(struct script *script, const struct record *record) {
-    struct cursor body = record_text_body(record);
+    struct cursor body = record_body(record);
     uint64_t id = cursor_u64(&body);
     struct cgroup *cgroup = map_upsert(&script->cgroups, &id, NULL);
     free(cgroup->path);
@@ -303,6 +324,60 @@ static void put_record(struct script *script, const struct stream_item *item,
     record_text_print(record, script->out);
 }
 
+static struct error *put_in_own_file(struct script *script, const struct stream_item *item,
+                                     const char *input_name) {
+    struct line_layout *layout = layout_of(script, item->event);
+    if (!layout->file) {
+        AUTO_FREE char *event = str_copy(stream_totals(script->stream, item->event)->name);
+        for (char *slash; (slash = strchr(event, '/'));)
+            *slash = '_';
+        AUTO_FREE char *path = str_format("%s.%s.dump", input_name, event);
+        // Two events may have one name.
+        VEC_EACH (other, &script->layouts)
+            if (other->file && str_equal(other->file->path, path)) {
+                free(path);
+                path = str_format("%s.%s.%u.dump", input_name, event, item->event->index);
+            }
+        layout->file = NEW(struct staged_file);
+        TRY(staged_file_create(layout->file, path, 0666));
+    }
+    struct output *shared = script->out;
+    script->out = &layout->file->out;
+    layout->samples++;
+    put_sample(script, item);
+    script->out = shared;
+    return NULL;
+}
+
+static struct error *add_sample(struct script *script, const struct stream_item *item,
+                                const struct filter *filter, const char *input_name) {
+    if (script->options->checks_order) {
+        script->misordered += !item->is_wait && item->record.time < script->latest_time;
+        script->latest_time = item->is_wait ? script->latest_time : item->record.time;
+    } else if (filter_keeps(filter, item, script->names) &&
+               selection_keeps(&script->selection, item, script->names)) {
+        if (script->options->per_event_files)
+            return put_in_own_file(script, item, input_name);
+        put_sample(script, item);
+    }
+    return NULL;
+}
+
+static struct error *finish(struct script *script) {
+    TRY(stream_finish(script->stream));
+    if (script->options->checks_order)
+        output_printf(script->out, "Misordered timestamps: %" PRIu64 "\n", script->misordered);
+    VEC_EACH (layout, &script->layouts) {
+        if (!layout->file)
+            continue;
+        AUTO_FREE char *path = str_copy(layout->file->path);
+        TRY(staged_file_commit(layout->file));
+        notes_add(script->workspace->notes, "wrote %" PRIu64 " samples to %s", layout->samples,
+                  path);
+    }
+    return NULL;
+}
+
 static bool needs_records(const struct script_options *options) {
     return memcmp(&options->shown, &(struct shown_records){0}, sizeof options->shown) != 0 ||
            field_choice_named(&options->fields) & FIELD_CGROUP;
@@ -311,7 +386,7 @@ static bool needs_records(const struct script_options *options) {
 struct error *script_print(struct workspace *workspace, struct input *input, struct filter *filter,
                            const struct script_options *options, struct output *out) {
     const struct header *header = reader_header(input->reader);
-    TRY(field_choice_check(&options->fields, header));
+    TRY(field_choice_check(&options->fields, header, options->speaks_as_perf));
     TRY(filter_begin_recording(filter, input->path));
     unsigned fields = 0; // of any event
     bool stacks = false;
@@ -340,11 +415,14 @@ struct error *script_print(struct workspace *workspace, struct input *input, str
                             .cgroups = MAP_OF(struct cgroup, id),
                             .early_threads = MAP_OF(struct early_thread, tid)};
     script.traces = trace_printer_create(workspace, script.stream, header);
+    script.last_frames_text = str_copy(options->last_frames ? options->last_frames : "");
+    script.last_frames = str_split(script.last_frames_text, ",");
+    TRY(selection_init(&script.selection, &options->selection, header));
     while (!out->errnum && (script.item = stream_next(script.stream))) {
-        if (script.item->kind == ITEM_SAMPLE && filter_keeps(filter, script.item, script.names))
-            put_sample(&script, script.item);
+        if (script.item->kind == ITEM_SAMPLE)
+            TRY(add_sample(&script, script.item, filter, input->name));
         else if (script.item->kind == ITEM_RECORD)
             put_record(&script, script.item, filter);
     }
-    return out->errnum ? NULL : stream_finish(script.stream);
+    return out->errnum ? NULL : finish(&script);
 }
