@@ -134,7 +134,7 @@ struct calltree *calltree_of_event(const struct profile *profile, uint32_t event
         if (entry->key.event == event && (!keep || keep(keep_context, entry)))
             weights_add(&of_path[entry->path->id], &entry->weights);
     VEC_EACH (path, &profile->paths)
-        if (of_path[(*path)->id].samples)
+        if (weights_any(&of_path[(*path)->id]))
             add_strand(tree, *path, end_of(*path, direction), &of_path[(*path)->id]);
     return finish_tree(tree);
 }

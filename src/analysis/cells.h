@@ -18,5 +18,8 @@ uint32_t cells_context(struct cells *cells, const struct entry *entry);
 // Only the frame's function is looked at, unless lines are needed.
 uint32_t cells_site(struct cells *cells, const struct frame *frame);
 
+// The start of the entry's step of time, on its recording's clock.
+uint64_t cells_time(const struct profile *profile, const struct entry *entry);
+
 // One text for each key. They live as long as `cells`.
 void cells_texts(const struct cells *cells, uint32_t context, uint32_t site, const char **texts);

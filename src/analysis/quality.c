@@ -4,39 +4,70 @@
 
 #include "base/containers/map.h"
 #include "base/text.h"
+#include "perfdata/arguments.h"
 
 enum {
     MOST_MODULES_NOTED = 4, // each with its cure
-    MOST_MODULES_LISTED = 6
+    MOST_MODULES_LISTED = 6,
+    LARGEST_STACK_COPY = 65528
 };
 
-static const char *cure_for(enum stack_end end) {
-    switch (end) {
+// The ways in which stacks end, and one that needs advice of its own.
+enum {
+    CAUSE_JIT_CODE = STACK_END_COUNT,
+    CAUSE_COUNT
+};
+
+// `event` is NULL if it is not known how the recording was made.
+static const char *cure_for(unsigned cause, const struct event *event) {
+    switch (cause) {
     case STACK_COPY_TOO_SHORT:
+        if (event && event->attr.sample_stack_user >= LARGEST_STACK_COPY)
+            return "rebuild with -fno-omit-frame-pointer; the kernel copies no more of a stack";
         return "copy more of the stack: record with --call-graph auto,65528";
     case STACK_NO_RULES:
-        return "build the code that has no unwind rules with -fasynchronous-unwind-tables or "
-               "-fno-omit-frame-pointer";
+        return event ? "rebuild the code that has no CFI with -fasynchronous-unwind-tables or "
+                       "-fno-omit-frame-pointer"
+                     : "see in 'assay report' which code has neither CFI nor frame pointers";
+    case CAUSE_JIT_CODE:
+        return "make the JIT keep frame pointers; for Java that is -XX:+PreserveFramePointer";
     case STACK_BINARY_MISSING:
-        return "supply the missing binaries with --symfs, or use 'assay archive --all' where they "
-               "are";
+        return "supply the missing binaries with --symfs, or run 'assay archive --all' on the "
+               "machine that has them";
     case STACK_COPY_DROPPED:
-        return "record with a lower -F, so that no stack copy is given up";
+        return !event             ? "sample less often, so that no stack copy is dropped"
+               : event->attr.freq ? "record with a lower -F, so that no stack copy is dropped"
+                                  : "record with a larger -c, so that no stack copy is dropped";
+    case STACK_UNREADABLE:
+        return "rebuild with -fstack-clash-protection or -fno-omit-frame-pointer; the kernel's "
+               "copy of a stack stops at a large array that was never touched";
     default:
         return NULL;
     }
 }
 
-struct completeness completeness_of_ends(const uint64_t stack_ends[STACK_END_COUNT]) {
-    struct completeness result = {.complete = stack_ends[STACK_COMPLETE]};
-    uint64_t most = 0;
-    for (enum stack_end end = 0; end < STACK_END_COUNT; end++) {
-        result.judged += stack_ends[end];
-        if (stack_ends[end] > most && cure_for(end)) {
-            most = stack_ends[end];
-            result.cure = cure_for(end);
+static void weigh_causes(struct completeness *result, const uint64_t weights[CAUSE_COUNT],
+                         const struct event *event) {
+    uint64_t all = 0, most = 0;
+    for (unsigned cause = 0; cause < CAUSE_COUNT; cause++)
+        all += weights[cause];
+    // Advice is not worth reading where it would add less than one percent.
+    for (unsigned cause = 0; cause < CAUSE_COUNT; cause++) {
+        if (weights[cause] > most && weights[cause] >= all / 100 && cure_for(cause, event)) {
+            most = weights[cause];
+            result->cure = cure_for(cause, event);
         }
     }
+    uint64_t tenths = all ? (uint64_t)((__uint128_t)weights[STACK_COMPLETE] * 1000 / all) : 0;
+    result->percent = (double)tenths / 10;
+}
+
+struct completeness completeness_of_ends(const uint64_t stack_ends[STACK_END_COUNT]) {
+    struct completeness result = {.complete = stack_ends[STACK_COMPLETE]};
+    uint64_t weights[CAUSE_COUNT] = {0};
+    for (enum stack_end end = 0; end < STACK_END_COUNT; end++)
+        result.judged += weights[end] = stack_ends[end];
+    weigh_causes(&result, weights, NULL);
     return result;
 }
 
@@ -72,26 +103,92 @@ static bool starts_a_thread(const struct function *function) {
     return false;
 }
 
-struct completeness profile_completeness(const struct profile *profile, uint32_t event) {
-    const struct profile_options *options = &profile->options;
-    struct completeness result = completeness_of_ends(profile->events.items[event].stack_ends);
-    if (result.judged || !profile->events.items[event].has_stacks ||
-        options->stacks != STACKS_FULL || options->most_frames || (options->dimensions & BY_BRANCH))
-        return result;
+static const struct function *root_of(const struct profile *profile, const struct entry *entry) {
+    return profile_function(profile, entry->path->functions[entry->path->depth - 1]);
+}
 
-    AUTO_FREE uint64_t *as_root = NEW_ARRAY(uint64_t, names_function_count(profile->names));
+bool entry_stack_is_complete(const struct profile *profile, const struct entry *entry) {
+    return entry->key.stack_end == STACK_END_COUNT ? starts_a_thread(root_of(profile, entry))
+                                                   : entry->key.stack_end == STACK_COMPLETE;
+}
+
+// The root of an unfinished stack is a marker in the module where the walk stopped.
+static unsigned cause_of(const struct profile *profile, const struct entry *entry) {
+    bool in_jit_code =
+        entry->key.stack_end == STACK_NO_RULES && module_is_jit(root_of(profile, entry)->module);
+    return in_jit_code ? CAUSE_JIT_CODE : entry->key.stack_end;
+}
+
+static void judge_by_ends(const struct profile *profile, uint32_t event,
+                          struct completeness *result) {
+    uint64_t weights[CAUSE_COUNT] = {0};
+    VEC_EACH (entry, &profile->entries) {
+        if (entry->key.event != event || entry->key.stack_end == STACK_END_COUNT)
+            continue;
+        result->judged += entry->weights.samples;
+        result->complete += entry->key.stack_end == STACK_COMPLETE ? entry->weights.samples : 0;
+        weights[cause_of(profile, entry)] +=
+            result->by_time ? entry->weights.time_ns : entry->weights.samples;
+    }
+    weigh_causes(result, weights, profile->events.items[event].event);
+}
+
+static void judge_by_roots(const struct profile *profile, uint32_t event,
+                           struct completeness *result) {
+    AUTO_FREE struct weights *as_root =
+        NEW_ARRAY(struct weights, names_function_count(profile->names));
     VEC_EACH (entry, &profile->entries)
         if (entry->key.event == event)
-            as_root[entry->path->functions[entry->path->depth - 1]] += entry->weights.samples;
+            weights_add(&as_root[entry->path->functions[entry->path->depth - 1]], &entry->weights);
+    uint64_t weights[CAUSE_COUNT] = {0};
     for (uint32_t id = 0; id < names_function_count(profile->names); id++) {
-        result.judged += as_root[id];
-        if (as_root[id] && starts_a_thread(profile_function(profile, id)))
-            result.complete += as_root[id];
+        uint64_t weight = result->by_time ? as_root[id].time_ns : as_root[id].samples;
+        bool complete =
+            (weight || as_root[id].samples) && starts_a_thread(profile_function(profile, id));
+        result->judged += as_root[id].samples;
+        result->complete += complete ? as_root[id].samples : 0;
+        weights[complete ? STACK_COMPLETE : STACK_CORRUPT] += weight;
     }
-    result.estimated = true;
-    if (result.complete < result.judged)
-        result.cure = "record with 'assay record -g', which needs no frame pointers";
+    weigh_causes(result, weights, NULL);
+    result->estimated = true;
+    if (result->percent < 99)
+        result->cure = "record with 'assay record -g', which needs no frame pointers";
+}
+
+struct completeness profile_completeness(const struct profile *profile, uint32_t event) {
+    const struct profile_options *options = &profile->options;
+    struct completeness result = {.by_time = profile->events.items[event].period_kind >=
+                                             PERIOD_OFF_CPU_TIME};
+    if (!profile->events.items[event].has_stacks || (options->dimensions & BY_BRANCH))
+        return result;
+    judge_by_ends(profile, event, &result);
+    if (!result.judged && options->stacks == STACKS_FULL && !options->most_frames)
+        judge_by_roots(profile, event, &result);
     return result;
+}
+
+void profile_note_namesakes(const struct profile *profile) {
+    struct first_process {
+        const char *comm;
+        int32_t pid;
+        uint16_t recording;
+    };
+    CLEANUP(map_deinit) struct map by_name = MAP_OF(struct first_process, comm);
+    VEC_EACH (entry, &profile->entries) {
+        const struct entry_key *key = &entry->key;
+        bool added;
+        struct first_process *first = map_upsert(&by_name, &key->comm, &added);
+        if (added || first->recording != key->recording)
+            *first = (struct first_process){key->comm, key->pid, key->recording};
+        struct cursor lines = command_lines_of(profile->recordings.items[key->recording].header);
+        if (first->pid != key->pid && !cursor_left(&lines)) {
+            notes_add(profile->workspace->notes,
+                      "several processes are called %s; to tell them apart by their arguments, "
+                      "record with --args and report with --sort args",
+                      key->comm);
+            return;
+        }
+    }
 }
 
 struct nameless {

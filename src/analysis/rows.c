@@ -88,6 +88,8 @@ static void add_row(struct rows *rows, struct row_key key, const struct entry *e
                       .children = arena_alloc(arena, weights_size),
                       .entry = entry,
                       .id = (uint32_t)rows->rows.count};
+    if (rows->options.by_mode)
+        row.in_kernel = arena_alloc(arena, weights_size);
     cells_texts(rows->index->cells, key.context, key.site, row.cells);
     if (sort_keys_have(keys, SORT_SYMBOL_TO) || sort_keys_have(keys, SORT_DSO_TO))
         row.branch_target = place_symbol(
@@ -148,7 +150,11 @@ static void count_bundle(struct grouping *grouping, uint32_t number) {
     if (cells_need_lines(grouping->index->cells))
         bundle->sites = sites_with_lines(rows, bundle->entry);
     bundle->self_row = count_frame(grouping, number, self_site(rows, bundle), path->self);
-    weights_add(&rows->rows.items[bundle->self_row].self[bundle->key.event], &bundle->weights);
+    struct row *row = &rows->rows.items[bundle->self_row];
+    weights_add(&row->self[bundle->key.event], &bundle->weights);
+    if (row->in_kernel &&
+        entry_symbol(rows->profile, bundle->entry)->cpumode == PERF_RECORD_MISC_KERNEL)
+        weights_add(&row->in_kernel[bundle->key.event], &bundle->weights);
     for (uint32_t frame = 0; rows->options.children && frame < path->depth; frame++) {
         uint32_t site = bundle_site(grouping->index, bundle, frame);
         if (site != NO_SITE)
@@ -174,8 +180,18 @@ static void list_members(const struct grouping *grouping) {
 }
 
 static int compare_rows(const void *left, const void *right, void *context) {
-    const struct rows_options *options = context;
+    const struct rows *rows = context;
+    const struct rows_options *options = &rows->options;
     const struct row *a = left, *b = right;
+    if (rows->index->by_time) {
+        int order =
+            compare_u64(cells_time(rows->profile, a->entry), cells_time(rows->profile, b->entry));
+        if (order)
+            return order;
+    }
+    uint32_t first = options->sort_event < options->event_count ? options->sort_event : 0;
+    if (a->children[first].scaled != b->children[first].scaled)
+        return compare_u64(b->children[first].scaled, a->children[first].scaled);
     for (uint32_t i = 0; i < options->event_count; i++)
         if (a->children[i].scaled != b->children[i].scaled)
             return compare_u64(b->children[i].scaled, a->children[i].scaled);
@@ -196,6 +212,7 @@ struct rows *rows_create(const struct profile *profile, const struct rows_option
     rows->total = NEW_ARRAY(struct weights, rows->options.event_count);
     struct rows_index *index = rows->index = NEW(struct rows_index);
     index->cells = cells_create(profile, &options->keys);
+    index->by_time = sort_keys_have(&options->keys, SORT_TIME);
     index->bundles = MAP_OF(struct bundle, key);
     index->facts = MAP_OF(struct row_facts, key);
     if (!cells_need_lines(index->cells))
@@ -217,8 +234,7 @@ struct rows *rows_create(const struct profile *profile, const struct rows_option
         rows->rows.items[i].only_inlined = false;
     }
     if (rows->rows.count > 1)
-        qsort_r(rows->rows.items, rows->rows.count, sizeof(struct row), compare_rows,
-                &rows->options);
+        qsort_r(rows->rows.items, rows->rows.count, sizeof(struct row), compare_rows, rows);
     return rows;
 }
 

@@ -26,6 +26,7 @@ struct row_facts {
 
 struct rows_index {
     struct cells *cells;
+    bool by_time; // rows are in order of time first
     struct arena arena;
     struct map bundles;
     struct map facts; // by the row's id

@@ -131,10 +131,10 @@ class Report(recording.Case):
         for words, said in [
             (["-i", "missing"], "missing"), (["-i", "empty"], "empty"),
             (["-i", "foreign"], "foreign"), (["--sort", "symbl"], "did you mean 'sym'"),
-            (["--sort", "parent"], "not built"), (["--hierarchy"], "assay does not have"),
+            (["--sort", "typeoff"], "not built"), (["--itrace"], "does not have: it needs a hard"),
             (["--stdoi"], "did you mean '--stdio'"), (["-g", "sideways"], "unknown word"),
             (["--time", "5,2"], "no span"), (["--cpu", "0"], "--sample-cpu"),
-            (["--pid", "x"], "no list of numbers"), (["--wall"], "--off-cpu"),
+            (["--pid", "x"], "not a list of numbers"), (["--wall"], "--off-cpu"),
             (["-b"], "record with -b"), (["--sort", "daddr"], "record with -d"),
             (["--metric", "x=cycles"], "no event 'cycles'"), (["--tui"], "needs a terminal"),
         ]:

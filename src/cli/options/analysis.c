@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "analysis/quality.h"
+#include "base/text.h"
 
 #define SPEC(letter, name, kind, member, value, help)                                              \
     OPTION(letter, name, kind, struct analysis_options, member, value, help)
@@ -16,6 +17,18 @@ const struct option_spec input_options[] = {
     {0},
 };
 
+static struct error *choose_frames(void *frames, const char *name) {
+    static const char *const names[] = {
+        [FRAMES_ALL] = "all", [FRAMES_NATIVE] = "native", [FRAMES_SCRIPT] = "script"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (str_equal(name, names[i])) {
+            *(enum frame_view *)frames = (enum frame_view)i;
+            return NULL;
+        }
+    }
+    return error_new("choose all, native or script, not '%s'", name);
+}
+
 const struct option_spec naming_options[] = {
     SPEC(0, "symfs", PATH, search.symfs, "DIR", "look for binaries under this directory"),
     SPEC(0, "kallsyms", PATH, search.kallsyms, "FILE",
@@ -23,6 +36,9 @@ const struct option_spec naming_options[] = {
     SPEC('k', "vmlinux", PATH, search.vmlinux, "FILE", "read kernel symbols from this vmlinux"),
     SPEC(0, "no-demangle", FLAG, search.no_demangle, NULL, "leave C++ and Rust symbols mangled"),
     SPEC(0, "no-inline", FLAG, no_inline, NULL, "leave inlined functions out of stacks"),
+    OPTION_CALLING(0, "frames", choose_frames, struct analysis_options, frames, "WHICH",
+                   "where Python frames were recorded, show native, script, or all, which is both "
+                   "without the interpreter's own (default: all)"),
     SPEC(0, "max-stack", NUMBER, max_stack, "N", "keep only the innermost N frames of a stack"),
     {0},
 };
@@ -74,6 +90,7 @@ struct error *analysis_open(struct analysis *analysis) {
     options->search.progress = show_download;
     options->search.progress_context = analysis;
     analysis->workspace = workspace_create(&options->search, options->jobs, analysis->notes);
+    analysis->workspace->frame_view = options->frames;
     if (!options->inputs.count)
         vec_push(&options->inputs, default_input());
     VEC_EACH (path, &options->inputs) {
@@ -84,7 +101,7 @@ struct error *analysis_open(struct analysis *analysis) {
     return NULL;
 }
 
-struct error *analysis_read(struct analysis *analysis, struct profile_options wanted) {
+struct error *analysis_create_profile(struct analysis *analysis, struct profile_options wanted) {
     const struct analysis_options *options = &analysis->options;
     wanted.filter = options->filter;
     if (filter_needs_stacks(&wanted.filter))
@@ -95,11 +112,22 @@ struct error *analysis_read(struct analysis *analysis, struct profile_options wa
     wanted.progress = show_reading;
     wanted.progress_context = analysis;
     TRY(profile_create(analysis->workspace, &wanted, &analysis->profile));
+    if (analysis->observer)
+        observer_attach(analysis->observer, analysis->profile);
+    if (analysis->prepare)
+        analysis->prepare(analysis->profile, analysis->prepare_context);
+    return NULL;
+}
+
+struct error *analysis_read(struct analysis *analysis, struct profile_options wanted) {
+    TRY(analysis_create_profile(analysis, wanted));
     VEC_EACH (input, &analysis->inputs)
         TRY(profile_read(analysis->profile, *input));
+    if (analysis->observer)
+        TRY(observer_check(analysis->observer));
     profile_finish(analysis->profile);
     if (!analysis->shows_no_names)
-        profile_note_missing_names(analysis->profile, options->verbose);
+        profile_note_missing_names(analysis->profile, analysis->options.verbose);
     progress_bar_erase(&analysis->progress);
     return NULL;
 }
@@ -109,6 +137,7 @@ void analysis_deinit(struct analysis *analysis) {
     if (analysis->notes)
         console_print_notes(analysis->notes);
     profile_destroy(analysis->profile);
+    observer_destroy(analysis->observer);
     workspace_destroy(analysis->workspace);
     VEC_EACH (input, &analysis->inputs)
         input_destroy(*input);

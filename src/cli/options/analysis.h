@@ -1,6 +1,7 @@
 // What the commands that read recordings share: their options, and the way from -i to a profile.
 #pragma once
 
+#include "analysis/observer.h"
 #include "cli/console.h"
 #include "cli/options/options.h"
 #include "profile/profile.h"
@@ -11,6 +12,7 @@ struct analysis_options {
     uint64_t jobs;
     struct module_search search;
     bool no_inline;
+    enum frame_view frames;
     uint64_t max_stack;
     struct filter_options filter;
     bool verbose; // also remark on what affects few samples
@@ -33,6 +35,10 @@ struct analysis {
     struct workspace *workspace;
     VEC(struct input *) inputs;
     struct profile *profile;
+    struct observer *observer; // or NULL; the profile is read through it
+    // If set, called once the profile exists and before it reads, to add observers.
+    void (*prepare)(struct profile *profile, void *context);
+    void *prepare_context;
     bool shows_no_names; // the output has no function names, so missing ones need no remark
     struct progress_bar progress;
     pthread_mutex_t progress_lock;
@@ -46,5 +52,8 @@ MUST_USE struct error *analysis_open(struct analysis *analysis);
 // Reads the inputs into a finished `profile`. The filters, the stack limit, inline frames and the
 // progress bar are added to `wanted`.
 MUST_USE struct error *analysis_read(struct analysis *analysis, struct profile_options wanted);
+// The first step of analysis_read, for live input.
+MUST_USE struct error *analysis_create_profile(struct analysis *analysis,
+                                               struct profile_options wanted);
 // Prints the notes that are left.
 void analysis_deinit(struct analysis *analysis);

@@ -91,7 +91,8 @@ static void bind_spec(struct parser *parser, const struct option_spec *spec, voi
     binding.argument = spec->kind == OPTION_OPTIONAL ? optional_argument
                        : spec->value                 ? required_argument
                                                      : no_argument;
-    memcpy(&binding.initial, member, restored_size(spec->kind));
+    if (member)
+        memcpy(&binding.initial, member, restored_size(spec->kind));
     if (spec->letter)
         bind_letter(parser, binding, spec->letter);
     if (spec->name)
@@ -138,7 +139,7 @@ static void parser_init(struct parser *parser, const struct command *command, vo
     output_str(&parser->letters, command->options_first ? "+:" : ":");
     for (const struct option_group *group = command->groups; group && group->specs; group++)
         for (const struct option_spec *spec = group->specs; spec->letter || spec->name; spec++)
-            bind_spec(parser, spec, (char *)values + group->offset + spec->offset);
+            bind_spec(parser, spec, values ? (char *)values + group->offset + spec->offset : NULL);
     bind_perf_options(parser, command->accepted, ACTION_ACCEPT);
     bind_perf_options(parser, command->refused, ACTION_REFUSE);
     bind_negations(parser);
@@ -309,4 +310,15 @@ struct error *options_parse(const struct command *command, int *argc, char ***ar
     if (*argc && !command->operands)
         return error_new("unexpected '%s'; see 'assay %s --help'", **argv, command->name);
     return NULL;
+}
+
+int options_first_operand(const struct command *command, int argc, char **argv) {
+    CLEANUP(parser_deinit) struct parser parser;
+    parser_init(&parser, command, NULL);
+    const char *letters = output_string(&parser.letters);
+    optind = 0;
+    for (int code; (code = getopt_long(argc, argv, letters, parser.long_options.items, NULL)) >= 0;)
+        if (code == '?' || code == ':')
+            return -1;
+    return optind;
 }

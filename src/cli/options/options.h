@@ -108,6 +108,10 @@ extern const struct command *const all_commands[];
 MUST_USE struct error *options_parse(const struct command *command, int *argc, char ***argv,
                                      void *values);
 
+// Where the operands begin in a command line of a command with `options_first`; -1 if one of its
+// options is unknown. Nothing is stored or printed.
+int options_first_operand(const struct command *command, int argc, char **argv);
+
 static inline bool toggle_value(enum toggle toggle, bool fallback) {
     return toggle == TOGGLE_DEFAULT ? fallback : toggle == TOGGLE_ON;
 }

@@ -228,8 +228,10 @@ static struct error *interact(struct browser *browser) {
 }
 
 struct error *browser_run(const struct profile *profile, const struct browser_options *options) {
-    struct browser browser = {
-        .profile = profile, .options = *options, .grouped = options->rows.event_count > 1};
+    struct browser browser = {.profile = profile,
+                              .options = *options,
+                              .grouped = options->rows.event_count > 1,
+                              .relative = options->rows.keep};
     browser.options.rows.event_count = (uint32_t)max_u64(options->rows.event_count, 1);
     browser_regroup(&browser);
     if (options->annotated)

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "analysis/calltree.h"
+#include "analysis/observer.h"
 #include "profile/live.h"
 #include "view/annotate/listing.h"
 
 struct browser_options {
-    struct rows_options rows; // the first view; `keep` must be NULL
+    struct rows_options rows; // the first view; a `keep` only makes shares relative
     enum tree_direction direction;
+    enum weighting weighting;
     double percent_limit; // lighter rows are left out
     bool show_time, show_samples;
     struct annotate_options annotate;

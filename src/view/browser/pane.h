@@ -59,6 +59,7 @@ struct browser {
     char *message; // shown until the next key
     bool typing;   // into the pane's search
     bool grouped;  // the events of a group are shown side by side
+    bool relative; // shares are of what the filters keep
     bool quit;
 };
 

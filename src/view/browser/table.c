@@ -26,7 +26,7 @@ static void measure_columns(struct table *table) {
     const struct sort_keys *keys = &table->pane.browser->options.rows.keys;
     for (size_t i = 0; i + 1 < keys->count; i++) {
         // Rows that are far down must not push the names of the first ones off the screen.
-        size_t width = strlen(sort_key_title(keys->keys[i]));
+        size_t width = strlen(sort_keys_title(keys, keys->keys[i]));
         size_t end = min_u64(table->outline.lines.count, table->scroll.top + table->scroll.page);
         for (size_t at = table->scroll.top; at < end; at++)
             width = max_u64(width, text_width(table->outline.lines.items[at].row->cells[i]));
@@ -72,7 +72,7 @@ static void draw_heading(const struct table *table, struct pen pen) {
         pen_printf(&pen, STYLE_HEADING, "%*s", AMOUNT_WIDTH, "Self time");
     for (size_t i = 0; i < options->rows.keys.count; i++)
         pen_printf(&pen, STYLE_HEADING, "  %-*s", table->widths[i],
-                   sort_key_title(options->rows.keys.keys[i]));
+                   sort_keys_title(&options->rows.keys, options->rows.keys.keys[i]));
     if (table->outline.trees.count)
         pen_text(&pen, STYLE_FAINT,
                  outline_direction(browser) == TOWARD_CALLERS ? "  (with callers)"

@@ -31,7 +31,7 @@ void zoom_apply(struct browser *browser) {
     for (uint32_t id = 0; id < count; id++)
         zoom->in_module[id] =
             str_equal(profile_function(browser->profile, id)->module->name, zoom->module);
-    browser->options.rows.keep = zoom_is_set(zoom) ? keeps : NULL;
+    browser->options.rows.keep = zoom_is_set(zoom) || browser->relative ? keeps : NULL;
     browser->options.rows.keep_context = browser;
 }
 

@@ -27,6 +27,9 @@ static struct error *parse_word(struct graph_options *options, const char *word,
             options->most_entries = (uint64_t)number;
         else
             options->threshold = number;
+    } else if (str_starts(word, "limit=")) {
+        if (!parse_u64(word + strlen("limit="), &options->most_entries))
+            return error_new("-g: '%s' needs a whole number", word);
     } else if ((index = index_of(word, styles, COUNT_OF(styles))) >= 0) {
         options->style = (enum graph_style)index;
     } else if ((index = index_of(word, directions, COUNT_OF(directions))) >= 0) {
@@ -77,12 +80,12 @@ static bool passes(const struct graph_options *options, const struct weights *pa
 
 bool report_graph_shows(const struct rows *rows, const struct row *row,
                         const struct graph_options *options) {
-    return options->style != GRAPH_NONE && row->children->samples &&
+    return options->style != GRAPH_NONE && weights_any(row->children) &&
            (options->style == GRAPH_FRACTAL || passes(options, row->children, rows->total));
 }
 
 static void print_name(struct output *out, const struct function *function) {
-    output_text(out, function->name);
+    output_text(out, function->label);
     if (function->kind == FUNCTION_INLINED)
         output_str(out, " (inlined)");
 }
@@ -118,7 +121,7 @@ static void print_run(struct printer *printer, struct call_node *node, const cha
         print_name(printer->out, node->function);
         output_char(printer->out, '\n');
         calltree_expand(printer->tree, node);
-        if (node->child_count != 1 || node->own.samples)
+        if (node->child_count != 1 || weights_any(&node->own))
             break;
         node = node->children;
         start_line(printer, "");
@@ -147,7 +150,7 @@ static void print_branches(struct printer *printer, const struct call_node *node
     struct weights rest = node->own;
     for (uint32_t i = shown; i < node->child_count; i++)
         weights_add(&rest, &node->children[i].total);
-    bool has_rest = fractal && shown && rest.samples;
+    bool has_rest = fractal && shown && weights_any(&rest);
 
     for (uint32_t i = 0; i < shown && has_room(printer); i++) {
         bool last = i + 1 == shown && !has_rest;
@@ -177,7 +180,7 @@ static void print_tree(struct printer *printer) {
 
 static void collect_stacks(struct printer *printer, struct call_node *node) {
     calltree_expand(printer->tree, node);
-    if (node->own.samples && passes(printer->options, &node->own, printer->total)) {
+    if (weights_any(&node->own) && passes(printer->options, &node->own, printer->total)) {
         vec_push(&printer->stacks,
                  (struct whole_stack){node->own, printer->stack_texts.size, printer->prefix.size});
         output_bytes(&printer->stack_texts, printer->prefix.data, printer->prefix.size);

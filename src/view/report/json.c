@@ -1,28 +1,62 @@
 #include "view/json.h"
 #include "analysis/quality.h"
+#include "base/text.h"
 #include "view/report/report.h"
 
-static void write_weights(struct json *json, const struct weights *weights) {
-    json_u64(json, "samples", weights->samples);
-    json_u64(json, "period", weights->period);
-    json_u64(json, "scaled", weights->scaled);
-    json_u64(json, "time_ns", weights->time_ns);
+// One event's part of the report.
+struct event_writer {
+    struct json *json;
+    const struct profile_event *event;
+    enum weighting weighting;
+};
+
+// Under --latency the member holds the latency, so the estimate is made from the whole event.
+static uint64_t scaled_of(const struct event_writer *writer, const struct weights *weights) {
+    const struct profile_event *event = writer->event;
+    if (writer->weighting != WEIGH_BY_LATENCY)
+        return weights->scaled;
+    return event->multiplexed && event->running_ns
+               ? (uint64_t)((__uint128_t)weights->period * event->enabled_ns / event->running_ns)
+               : weights->period;
+}
+
+static void write_weights(const struct event_writer *writer, const struct weights *weights) {
+    json_u64(writer->json, "samples", weights->samples);
+    json_u64(writer->json, "period", weights->period);
+    json_u64(writer->json, "scaled", scaled_of(writer, weights));
+    json_u64(writer->json, "time_ns", weights->time_ns);
+    if (writer->weighting == WEIGH_BY_LATENCY)
+        json_u64(writer->json, "latency_ns", weights_latency_ns(weights));
+}
+
+static void write_children(const struct event_writer *writer, const struct weights *children) {
+    json_u64(writer->json, "children", children->period);
+    json_u64(writer->json, "children_samples", children->samples);
+    json_u64(writer->json, "children_scaled", scaled_of(writer, children));
+    json_u64(writer->json, "children_time_ns", children->time_ns);
+    if (writer->weighting == WEIGH_BY_LATENCY)
+        json_u64(writer->json, "children_latency_ns", weights_latency_ns(children));
 }
 
 static void write_key(struct json *json, const struct rows *rows, const struct row *row,
                       size_t index) {
     enum sort_key key = rows->options.keys.keys[index];
     const struct entry_key *entry = &row->entry->key;
-    const char *name = sort_key_name(key);
+    const struct function *function = row_function_in(row, key);
+    const char *name = sort_keys_name(&rows->options.keys, key), *cell = row->cells[index];
     if (key == SORT_PID || key == SORT_TID || key == SORT_CPU)
         json_i64(json, name,
                  key == SORT_PID   ? entry->pid
                  : key == SORT_TID ? entry->tid
                                    : entry->cpu);
-    else if (key == SORT_WEIGHT)
-        json_u64(json, name, profile_detail(rows->profile, row->entry)->weight);
+    else if (key == SORT_SOCKET)
+        json_i64(json, name, strtoll(cell, NULL, 10));
+    else if (sort_key_is_number(key))
+        json_u64(json, name, strtoull(cell, NULL, 10));
     else
-        json_string(json, name, row->cells[index]);
+        json_string(json, name, function ? function->name : cell);
+    if (key == SORT_SYMBOL && !str_equal(function->name, cell))
+        json_string(json, "label", cell);
 }
 
 static void write_metrics(struct json *json, const struct row_metrics *metrics,
@@ -37,8 +71,9 @@ static void write_metrics(struct json *json, const struct row_metrics *metrics,
     json_end_object(json);
 }
 
-static void write_rows(struct json *json, const struct rows *rows,
+static void write_rows(const struct event_writer *writer, const struct rows *rows,
                        const struct row_metrics *metrics, double percent_limit) {
+    struct json *json = writer->json;
     // Without children, the rows are those of the table, but still tell their children.
     AUTO(rows) *with_children = NULL;
     if (!rows->options.children && rows->profile->events.items[rows->options.event].has_stacks) {
@@ -55,11 +90,10 @@ static void write_rows(struct json *json, const struct rows *rows,
         json_object(json, NULL);
         for (size_t i = 0; i < rows->options.keys.count; i++)
             write_key(json, rows, row, i);
-        write_weights(json, row->self);
-        json_u64(json, "children", children->period);
-        json_u64(json, "children_samples", children->samples);
-        json_u64(json, "children_scaled", children->scaled);
-        json_u64(json, "children_time_ns", children->time_ns);
+        write_weights(writer, row->self);
+        write_children(writer, children);
+        if (row->in_kernel)
+            json_u64(json, "kernel_period", row->in_kernel->period);
         if (row->only_inlined)
             json_bool(json, "inlined", true);
         if (metrics->metrics.count)
@@ -76,8 +110,23 @@ static void write_completeness(struct json *json, const struct profile *profile,
     json_object(json, "stacks");
     json_u64(json, "samples", stacks.judged);
     json_u64(json, "complete", stacks.complete);
+    json_double(json, "percent", stacks.percent, 1);
     json_bool(json, "estimated", stacks.estimated);
     json_string(json, "cure", stacks.cure);
+    json_end_object(json);
+}
+
+static void write_unsampled(struct json *json, const struct unsampled *unsampled) {
+    if (!unsampled->missing)
+        return;
+    json_object(json, "unsampled");
+    json_u64(json, "counted", unsampled->counted);
+    json_u64(json, "missing", unsampled->missing);
+    json_u64(json, "short_tasks", unsampled->short_tasks);
+    json_u64(json, "kernel", unsampled->kernel);
+    json_u64(json, "throttled", unsampled->throttled);
+    json_u64(json, "lost", unsampled->lost);
+    json_u64(json, "unexplained", unsampled->unexplained);
     json_end_object(json);
 }
 
@@ -89,21 +138,23 @@ static void write_event(struct json *json, const struct profile *profile,
     AUTO(rows) *rows = rows_create(profile, &wanted);
     CLEANUP(row_metrics_deinit)
     struct row_metrics metrics = row_metrics_of(rows, &options->metrics);
+    struct event_writer writer = {json, event, options->table.weighting};
 
     json_object(json, NULL);
     json_string(json, "name", event->name);
-    write_weights(json, &event->kept);
+    write_weights(&writer, &event->kept);
     json_bool(json, "time_estimated", event->time_estimated);
     json_bool(json, "multiplexed", event->multiplexed);
     json_double(json, "counted_percent",
                 100.0 * (double)event->running_ns / (double)event->enabled_ns, 4);
     json_object(json, "unfiltered");
-    write_weights(json, &event->total);
+    write_weights(&writer, &event->total);
     json_end_object(json);
+    write_unsampled(json, &event->unsampled);
     write_completeness(json, profile, index);
     if (metrics.metrics.count)
         write_metrics(json, &metrics, metrics.totals);
-    write_rows(json, rows, &metrics, options->table.percent_limit);
+    write_rows(&writer, rows, &metrics, options->table.percent_limit);
     json_end_object(json);
 }
 
@@ -119,10 +170,12 @@ void report_print_json(const struct profile *profile, const struct report_option
     json_object(&json, NULL);
     json_u64(&json, "duration_ns", duration);
     json_u64(&json, "lost", profile_lost(profile));
+    json_u64(&json, "lost_side_band", profile_lost_side_band(profile));
     json_bool(&json, "truncated", truncated);
     json_array(&json, "events");
     for (uint32_t event = 0; event < profile->events.count; event++)
-        write_event(&json, profile, options, event);
+        if (report_shows_event(profile, options, event))
+            write_event(&json, profile, options, event);
     json_end_array(&json);
     json_end_object(&json);
     json_finish(&json);

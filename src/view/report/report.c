@@ -22,8 +22,20 @@ struct rows_options report_rows_options(const struct profile *profile,
     return (struct rows_options){.keys = options->keys,
                                  .event = event,
                                  .event_count = count,
+                                 .sort_event = options->sort_event,
+                                 .by_mode = options->by_mode,
                                  .children = options->children,
                                  .keep = options->relative ? keep_all : NULL};
+}
+
+bool report_shows_event(const struct profile *profile, const struct report_options *options,
+                        uint32_t event) {
+    VEC_EACH (chosen, &options->events)
+        if (*chosen == event)
+            return true;
+    return !options->events.count &&
+           !(options->table.weighting == WEIGH_BY_LATENCY &&
+             profile->events.items[event].period_kind == PERIOD_OFF_CPU_TIME);
 }
 
 static double seconds(uint64_t ns) {
@@ -44,9 +56,9 @@ static void begin_fact(const struct rows *rows, const struct profile_event *even
 static void print_time(const struct rows *rows, const struct profile_event *event,
                        struct output *out) {
     begin_fact(rows, event,
-               rows->profile->options.wall ? "Wall time "
-               : event->is_wait            ? "Time waited "
-                                           : "CPU time ",
+               event->period_kind == PERIOD_WALL_TIME      ? "Wall time "
+               : event->period_kind == PERIOD_OFF_CPU_TIME ? "Time waited "
+                                                           : "CPU time ",
                out);
     output_printf(out, "%.6f (sec)", seconds(event->kept.time_ns));
     if (event->time_estimated)
@@ -61,34 +73,48 @@ static void print_completeness(const struct rows *rows, uint32_t index, struct o
     struct completeness stacks = profile_completeness(rows->profile, index);
     if (!stacks.judged)
         return;
-    // Never rounded up to all of them.
-    double percent = floor(1000.0 * (double)stacks.complete / (double)stacks.judged) / 10;
     begin_fact(rows, &rows->profile->events.items[index], "Complete stacks", out);
-    output_printf(out, "%.1f%% (%" PRIu64 " of %" PRIu64 "%s)\n", percent, stacks.complete,
-                  stacks.judged,
-                  stacks.estimated ? ", an estimate from the names of their roots" : "");
+    output_printf(out, "%.1f%%%s (%" PRIu64 " of %" PRIu64 "%s)\n", stacks.percent,
+                  stacks.by_time ? " of the time" : "", stacks.complete, stacks.judged,
+                  stacks.estimated ? ", estimated from their outermost frames" : "");
     if (stacks.cure)
         output_printf(out, "# For more, %s\n", stacks.cure);
 }
 
-static void print_event_facts(const struct rows *rows, uint32_t index, bool show_time,
-                              struct output *out) {
+static void print_event_facts(const struct rows *rows, uint32_t index,
+                              const struct table_options *table, struct output *out) {
     const struct profile_event *event = &rows->profile->events.items[index];
+    if (event->kinds_of_core > 1) {
+        begin_fact(rows, event, "Hybrid CPU", out);
+        output_printf(out, "%" PRIu32 " kinds of core are added up; --split-cores shows each\n",
+                      event->kinds_of_core);
+    }
     if (event->multiplexed) {
         begin_fact(rows, event, "Multiplexing", out);
-        output_printf(out,
-                      "counted %.2f%% of the time; sampled %" PRIu64 ", scaled %" PRIu64
-                      " (an estimate)\n",
-                      100.0 * (double)event->running_ns / (double)event->enabled_ns,
-                      event->total.period, event->total.scaled);
+        output_printf(out, "counted %.2f%% of the time",
+                      100.0 * (double)event->running_ns / (double)event->enabled_ns);
+        if (table->weighting == WEIGH_BY_PERIOD)
+            output_printf(out, "; sampled %" PRIu64 ", scaled %" PRIu64 " (an estimate)",
+                          event->total.period, event->total.scaled);
+        output_char(out, '\n');
+    }
+    if (event->unsampled.missing) {
+        begin_fact(rows, event, "Not sampled", out);
+        unsampled_describe(&event->unsampled, out);
+        output_char(out, '\n');
     }
     if (event->kept.samples != event->total.samples) {
         begin_fact(rows, event, "Kept by the filters", out);
         output_printf(out, "%" PRIu64 " samples (%.2f%%)\n", event->kept.samples,
                       weights_percent(&event->kept, &event->total));
     }
-    if (show_time)
+    if (table->show_time)
         print_time(rows, event, out);
+    if (table->weighting == WEIGH_BY_LATENCY) {
+        begin_fact(rows, event, "Latency", out);
+        output_printf(out, "%.6f (sec) in which some thread was running\n",
+                      seconds(weights_latency_ns(&event->kept)));
+    }
 }
 
 static void print_metrics(const struct row_metrics *metrics, struct output *out) {
@@ -108,36 +134,33 @@ static void print_metrics(const struct row_metrics *metrics, struct output *out)
                       METRIC_LEAST_SAMPLES);
 }
 
-static struct weights total_of(const struct profile *profile, const struct rows_options *table) {
-    struct weights sum = {0};
-    for (uint32_t i = 0; i < table->event_count; i++)
-        weights_add(&sum, &profile->events.items[table->event + i].total);
-    return sum;
-}
-
 static void print_heading(const struct rows *rows, const struct row_metrics *metrics,
-                          bool show_time, struct output *out) {
+                          const struct table_options *table, struct output *out) {
     const struct profile *profile = rows->profile;
     uint32_t first = rows->options.event, count = rows->options.event_count;
-    struct weights total = total_of(profile, &rows->options);
+    struct weights total = {0};
+    for (uint32_t i = 0; i < count; i++)
+        weights_add(&total, &rows->total[i]);
     output_printf(out, "# Samples: %" PRIu64 " of event%s '", total.samples, count > 1 ? "s" : "");
     for (uint32_t i = first; i < first + count; i++) {
         output_str(out, i > first ? ", " : "");
         output_text(out, profile->events.items[i].name);
     }
-    output_printf(out, "'\n# Event count (approx.): %" PRIu64 "\n", total.period);
+    output_printf(out, "'\n# %s: %" PRIu64 "\n",
+                  table->weighting == WEIGH_BY_COST ? "Total weight " : "Event count (approx.)",
+                  total.period);
     if (profile->options.dimensions & BY_BRANCH)
         output_str(
             out,
             "# Each branch counts as a sample; --no-branch-stack counts the samples themselves\n");
-    if (show_time) {
+    if (table->show_time) {
         uint64_t span = 0;
         VEC_EACH (recording, &profile->recordings)
-            span += recording->tally.last_time - recording->tally.first_time;
+            span += recording->chosen_ns;
         output_printf(out, "# Total sampling time : %.6f (sec)\n", seconds(span));
     }
     for (uint32_t i = first; i < first + count; i++)
-        print_event_facts(rows, i, show_time, out);
+        print_event_facts(rows, i, table, out);
     print_completeness(rows, first, out);
     print_metrics(metrics, out);
     output_str(out, "#\n");
@@ -152,25 +175,43 @@ static void print_table(const struct profile *profile, const struct report_optio
     if (!profile->events.items[wanted->event].has_stacks)
         table.graph.style = GRAPH_NONE;
     if (!table.quiet)
-        print_heading(rows, &metrics, table.show_time, out);
+        print_heading(rows, &metrics, &table, out);
     report_table_print(rows, &metrics, &table, out);
     output_str(out, "\n\n");
+}
+
+static bool has_samples(const struct profile *profile, const struct rows_options *table) {
+    for (uint32_t i = 0; i < table->event_count; i++)
+        if (weights_any(&profile->events.items[table->event + i].total))
+            return true;
+    return false;
+}
+
+static void print_losses(const struct profile *profile, struct output *out) {
+    output_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n", profile_lost(profile));
+    if (profile_lost_side_band(profile))
+        output_printf(out,
+                      "# Lost mmap, comm and task records: %" PRIu64 ", so names may be wrong\n",
+                      profile_lost_side_band(profile));
+    output_str(out, "#\n");
 }
 
 void report_print(const struct profile *profile, const struct report_options *options,
                   struct output *out) {
     if (!options->table.quiet)
-        output_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n", profile_lost(profile));
-    for (uint32_t event = 0; event < profile->events.count;) {
-        struct rows_options wanted = report_rows_options(profile, options, event);
-        if (total_of(profile, &wanted).samples) {
+        print_losses(profile, out);
+    struct rows_options wanted;
+    for (uint32_t event = 0; event < profile->events.count; event += wanted.event_count) {
+        wanted = report_rows_options(profile, options, event);
+        if (!report_shows_event(profile, options, event))
+            continue;
+        if (has_samples(profile, &wanted)) {
             print_table(profile, options, &wanted, out);
-        } else if (!options->table.quiet) {
+        } else if (!options->table.quiet && !options->table.skip_empty) {
             output_str(out, "# No samples of event '");
             output_text(out, profile->events.items[event].name);
             output_str(out, "'\n\n");
         }
-        event += wanted.event_count;
     }
 }
 
@@ -185,18 +226,25 @@ const char *report_why_empty(const struct profile *profile) {
     }
     VEC_EACH (event, &profile->events)
         chosen += event->total.samples;
+    const struct filter_options *filter = &profile->options.filter;
+    if (!recorded && counts_only)
+        return "the recording has no samples: it holds the counts of 'stat record', which 'assay "
+               "stat report' prints";
     if (!recorded)
-        return counts_only
-                   ? "the recording has no samples: it holds the counts of 'perf stat record'"
+        return profile->events.count && !profile->events.items[0].event->attr.freq
+                   ? "the recording has no samples: the program was idle or ended too soon, or the "
+                     "event occurred less often than its period; try a smaller -c"
                    : "the recording has no samples: the program was idle or ended too soon, or the "
                      "event never occurred; try a higher -F";
     if (chosen)
-        return "no sample passes the filters --comms, --dsos, --symbols, --pid and --tid; names "
-               "must match in full";
-    if (profile->options.filter.time || profile->options.filter.cpus)
+        return filter->comms || filter->dsos || filter->symbols
+                   ? "no sample passes the filters; names in --comms, --dsos and --symbols must "
+                     "match in full"
+                   : "no sample passes the filters";
+    if (filter->time || filter->cpus)
         return "no sample lies in the chosen --time and --cpu; 'assay report --header-only' shows "
                "the times of the recording";
     if (profile->options.dimensions & BY_BRANCH)
         return "no sample has a branch; record with -b, or report with --no-branch-stack";
-    return "the recording's samples count for no event; 'assay data stat' shows what it holds";
+    return "the options leave no sample to show; 'assay data stat' lists what the recording holds";
 }

@@ -11,7 +11,10 @@ struct report_options {
         GROUPS_NONE,
         GROUPS_ALL_IN_ONE
     } grouping;
-    bool relative; // shares are of what the filters keep
+    u32_vec events;      // as -e chose them; if empty, all
+    uint32_t sort_event; // of a group
+    bool by_mode;        // a column shows the share in kernel or user mode
+    bool relative;       // shares are of what the filters keep
     metric_vec metrics;
     struct table_options table;
 };
@@ -19,6 +22,10 @@ struct report_options {
 // The rows of the table that begins with this event.
 struct rows_options report_rows_options(const struct profile *profile,
                                         const struct report_options *options, uint32_t event);
+
+// Whether the report has a table for this event.
+bool report_shows_event(const struct profile *profile, const struct report_options *options,
+                        uint32_t event);
 
 void report_print(const struct profile *profile, const struct report_options *options,
                   struct output *out);
