@@ -62,7 +62,8 @@ class Stacks(Made):
         self.assertEqual(self.column("sym", "--focus", "[blocked]|eval"), {"read": 3})
         self.assertEqual(self.lines("--no-children", "-s", "sym", "--focus", "eval"),
                          ["    30.00%  [k] read"])
-        self.assertIn("not a valid regular", self.run_on_it("report", "--focus", "(", status=1).stderr)
+        self.assertIn("not a valid regular",
+                      self.run_on_it("report", "--focus", "(", status=1).stderr)
 
     def test_focus_in_the_other_views(self):
         folded = self.run_on_it("export", "--format", "folded", "--focus", "eval").stdout
@@ -85,7 +86,8 @@ class Stacks(Made):
         for _ in range(10):
             self.made.sample(self.event, time=self.time, ip=0x1234, chain=[madeup.USER, 0x1234])
         self.assertEqual(self.lines("--no-children", "-s", "sym", "-U")[0], "    80.00%  [k] read")
-        self.assertEqual(self.lines("--no-children", "-s", "dso", "--show-cpu-utilization", "-t", ","),
+        self.assertEqual(self.lines("--no-children", "-s", "dso", "--show-cpu-utilization", "-t",
+                                    ","),
                          ["50.00%,50.00%,0.00%,[kernel.kallsyms]", "50.00%,0.00%,50.00%,[unknown]"])
 
     def test_hierarchy(self):
@@ -100,7 +102,8 @@ class Stacks(Made):
             "       32.00%  [k] read"])
 
     def test_time_steps_come_in_order(self):
-        self.assertEqual(self.lines("--no-children", "-s", "time,sym", "--time-quantum", "4ms", "-F",
+        self.assertEqual(self.lines("--no-children", "-s", "time,sym", "--time-quantum", "4ms",
+                                    "-F",
                                     "sample", "-t", ","),
                          ["4,1.000000,[k] read", "3,1.004000,[k] read", "1,1.004000,[k] parse",
                           "1,1.008000,[k] read", "1,1.008000,[k] serial"])
@@ -113,7 +116,8 @@ class Stacks(Made):
         self.assertRegex(heading("--time", "1.008,"), r"Samples: 2 of[^!]*stacks: 50.0% \(1 of 2,")
 
     def test_fixed_widths(self):
-        self.assertEqual(self.lines("--no-children", "-w", "7,2,4")[0], "   80.00%  ap  [ker  [k] read")
+        self.assertEqual(self.lines("--no-children", "-w", "7,2,4")[0],
+                         "   80.00%  ap  [ker  [k] read")
 
 
 class Latency(Made):
@@ -134,7 +138,8 @@ class Latency(Made):
                          ["50.00%,66.67%,[k] parallel", "50.00%,33.33%,[k] serial"])
         self.assertEqual(self.column("sym", "--latency", of="latency_ns"),
                          {"serial": 100 * MS, "parallel": 100 * MS})
-        self.assertEqual(self.column("sym", "--latency", of="scaled"), self.column("sym", of="scaled"))
+        self.assertEqual(self.column("sym", "--latency", of="scaled"),
+                         self.column("sym", of="scaled"))
 
     def test_parallelism(self):
         self.add("main", 7)
@@ -144,7 +149,8 @@ class Latency(Made):
     def test_it_needs_context_switches(self):
         self.begin()
         self.add("main")
-        self.assertIn("record with --latency", self.run_on_it("report", "--latency", status=1).stderr)
+        self.assertIn("record with --latency",
+                      self.run_on_it("report", "--latency", status=1).stderr)
 
 
 class Keys(Made):
@@ -181,12 +187,14 @@ class Keys(Made):
                    for name in ("page-faults:u", "context-switches"))
         for event, count in (None, 1), (on, 1), (None, 2), (off, 1), (None, 4), (on, 1), (None, 8):
             self.add("main", count, event)
-        self.assertEqual([(event["name"], event["samples"]) for event in self.events("-e", "page-faults")],
+        self.assertEqual([(event["name"], event["samples"])
+                          for event in self.events("-e", "page-faults")],
                          [("page-faults:u", 2)])
         self.assertIn("has cpu-clock, page", self.run_on_it("report", "-e", "x", status=1).stderr)
         window = ["--switch-on", "page-faults", "--switch-off", "context-switches"]
         self.assertEqual([event["samples"] for event in self.events(*window)], [10, 0, 0])
-        self.assertEqual([event["samples"] for event in self.events(*window, "--show-on-off-events")],
+        self.assertEqual([event["samples"]
+                          for event in self.events(*window, "--show-on-off-events")],
                          [10, 2, 1])
 
     def test_a_group_can_be_ordered_by_any_of_its_events(self):
