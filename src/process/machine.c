@@ -130,6 +130,15 @@ struct thread *machine_thread(struct machine *machine, int32_t pid, int32_t tid)
     return *recent = thread;
 }
 
+bool machine_has_live_thread(const struct machine *machine, int32_t tid) {
+    const struct thread *thread = find_number(&machine->threads, tid);
+    return thread && !thread->exited;
+}
+
+uint32_t machine_version(const struct machine *machine) {
+    return machine->last_version;
+}
+
 static bool apply_fork(struct machine *machine, const struct record *record) {
     struct task_record task;
     if (!record_task(record, &task))
@@ -144,7 +153,7 @@ static bool apply_fork(struct machine *machine, const struct record *record) {
     const struct process *copied = find_number(&machine->processes, task.ppid);
     if (new_process && !synthesized && copied)
         process->space = space_retain(copied->space);
-    const char *comm = parent && parent->comm[0] != ':' ? parent->comm : NULL;
+    const char *comm = parent && thread_has_name(parent) ? parent->comm : NULL;
     add_thread(machine, process, task.tid, comm)->born_here = !synthesized && record->time;
     return true;
 }
@@ -180,7 +189,10 @@ static bool apply_comm(struct machine *machine, const struct record *record) {
         return true;
     // Another thread that calls exec takes over the tid of the main one, which has exited by then.
     thread->exited = false;
-    // The old mappings stay: until exec returns, the user registers still point into them.
+    if (machine->setup.as_recorded)
+        space_release(TAKE(thread->process->space));
+    // Otherwise the old mappings stay: until exec returns, the user registers still point into
+    // them.
     thread->process->jit = (struct jit_player){0};
     space_forget_jit(&thread->process->space, ++machine->last_version);
     return true;
@@ -214,7 +226,9 @@ static bool apply_mmap(struct machine *machine, const struct record *record) {
     }
     struct process *process = machine_thread(machine, mmap.pid, mmap.tid)->process;
     struct mapping mapping = catalog_user_mapping(&machine->catalog, &mmap);
-    if (mapping.module->identity.kind != MODULE_JIT_DUMP)
+    if (!machine->setup.as_recorded)
+        catalog_keep_moved_text(process->space, &mapping);
+    if (mapping.module->identity.kind != MODULE_JIT_DUMP || machine->setup.as_recorded)
         space_map(&process->space, &mapping, ++machine->last_version);
     else if (machine->setup.plays_jit)
         jit_begin(&process->jit, &machine->stage, mapping.module, record->time, &process->space);

@@ -22,6 +22,11 @@ struct thread {
     void *account; // the user's; see machine_setup.retire
 };
 
+// A thread whose name is not known is called by its number, as in ":1234".
+static inline bool thread_has_name(const struct thread *thread) {
+    return thread->comm[0] != ':';
+}
+
 struct machine_setup {
     struct modules *modules;
     struct string_pool *comms;
@@ -30,6 +35,9 @@ struct machine_setup {
     const char *archive;
     bool live;
     bool plays_jit; // read jitdump files
+    // For restating records, not for placing samples: every mapping is taken as it stands, no file
+    // is opened, and exec empties the address space.
+    bool as_recorded;
     // Called just before a thread is freed.
     void (*retire)(void *context, struct thread *thread);
     void *context;
@@ -46,6 +54,9 @@ bool machine_apply(struct machine *machine, const struct record *record);
 
 // Makes a nameless one if need be. It is valid until the next call of this or of machine_apply.
 struct thread *machine_thread(struct machine *machine, int32_t pid, int32_t tid);
+bool machine_has_live_thread(const struct machine *machine, int32_t tid);
+// The latest version of any space. The next mapping gets the one after it.
+uint32_t machine_version(const struct machine *machine);
 // The caller retains a space to keep it as it is.
 struct space *machine_user_space(struct machine *machine, const struct thread *thread,
                                  uint64_t time);

@@ -7,6 +7,7 @@ struct node {
     struct mapping mapping;
     struct node *left, *right;
     uint32_t priority, references;
+    uint32_t version; // that the space got when this was mapped
 };
 
 struct space {
@@ -74,20 +75,21 @@ static struct node *join(struct node *low, struct node *high) {
     return root;
 }
 
-static const struct mapping *find(const struct node *node, uint64_t address) {
+static const struct node *find(const struct node *node, uint64_t address) {
     while (node) {
         if (address < node->mapping.start)
             node = node->left;
         else if (address >= node->mapping.end)
             node = node->right;
         else
-            return &node->mapping;
+            return node;
     }
     return NULL;
 }
 
 // The part of a mapping between two addresses as a tree, which may be empty.
-static struct node *piece(const struct mapping *mapping, uint64_t start, uint64_t end) {
+static struct node *piece(const struct mapping *mapping, uint32_t version, uint64_t start,
+                          uint64_t end) {
     if (start >= end)
         return NULL;
     struct node *node = NEW(struct node);
@@ -95,21 +97,23 @@ static struct node *piece(const struct mapping *mapping, uint64_t start, uint64_
         (struct mapping){start, end, mapping->offset + (start - mapping->start), mapping->module};
     node->priority = (uint32_t)hash_u64(hash_u64(start));
     node->references = 1;
+    node->version = version;
     return node;
 }
 
-static struct node *insert(struct node *tree, const struct mapping *mapping) {
+static struct node *insert(struct node *tree, const struct mapping *mapping, uint32_t version) {
     if (mapping->start >= mapping->end)
         return tree;
-    const struct mapping *first = find(tree, mapping->start), *last = find(tree, mapping->end - 1);
-    struct node *added = piece(mapping, mapping->start, mapping->end);
+    const struct node *first = find(tree, mapping->start), *last = find(tree, mapping->end - 1);
+    uint64_t start = first ? first->mapping.start : mapping->start;
+    struct node *added = piece(mapping, version, mapping->start, mapping->end);
     if (first)
-        added = join(piece(first, first->start, mapping->start), added);
+        added = join(piece(&first->mapping, first->version, start, mapping->start), added);
     if (last)
-        added = join(added, piece(last, mapping->end, last->end));
+        added = join(added, piece(&last->mapping, last->version, mapping->end, last->mapping.end));
 
     struct node *below, *rest, *covered, *above;
-    split(tree, first ? first->start : mapping->start, &below, &rest);
+    split(tree, start, &below, &rest);
     split(rest, mapping->end, &covered, &above);
     node_release(covered);
     return join(below, join(added, above));
@@ -144,12 +148,12 @@ static struct space *begin_change(struct space **space, uint32_t version) {
 
 void space_map(struct space **space, const struct mapping *mapping, uint32_t version) {
     struct space *own = begin_change(space, version);
-    own->mapped = insert(own->mapped, mapping);
+    own->mapped = insert(own->mapped, mapping, version);
 }
 
 void space_map_jit(struct space **space, const struct mapping *mapping, uint32_t version) {
     struct space *own = begin_change(space, version);
-    own->jit = insert(own->jit, mapping);
+    own->jit = insert(own->jit, mapping, version);
 }
 
 void space_forget_jit(struct space **space, uint32_t version) {
@@ -164,12 +168,17 @@ static bool may_hold_jit_code(const struct mapping *mapping) {
            mapping->module->identity.kind == MODULE_NAMELESS;
 }
 
+static const struct mapping *find_mapping(const struct node *tree, uint64_t address) {
+    const struct node *node = find(tree, address);
+    return node ? &node->mapping : NULL;
+}
+
 const struct mapping *space_find(const struct space *space, uint64_t address) {
     if (!space)
         return NULL;
-    const struct mapping *mapping = find(space->mapped, address);
+    const struct mapping *mapping = find_mapping(space->mapped, address);
     const struct mapping *load =
-        space->jit && may_hold_jit_code(mapping) ? find(space->jit, address) : NULL;
+        space->jit && may_hold_jit_code(mapping) ? find_mapping(space->jit, address) : NULL;
     return load ? load : mapping;
 }
 
@@ -189,4 +198,16 @@ void space_add_modules(const struct space *space, struct map *set) {
         return;
     add_modules(space->mapped, set);
     add_modules(space->jit, set);
+}
+
+static void list_versions(const struct node *node, u32_vec *versions) {
+    for (; node; node = node->right) {
+        vec_push(versions, node->version);
+        list_versions(node->left, versions);
+    }
+}
+
+void space_list_versions(const struct space *space, u32_vec *versions) {
+    if (space)
+        list_versions(space->mapped, versions);
 }

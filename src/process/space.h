@@ -2,6 +2,7 @@
 // keep the space of its moment while the process goes on mapping.
 #pragma once
 
+#include "base/containers/vec.h"
 #include "binary/module.h"
 
 struct mapping {
@@ -27,3 +28,5 @@ const struct mapping *space_find(const struct space *space, uint64_t address);
 uint32_t space_version(const struct space *space);
 // Adds all that it maps to a MODULE_SET.
 void space_add_modules(const struct space *space, struct map *set);
+// Adds the version given to each space_map of which a part is still in effect, once for each part.
+void space_list_versions(const struct space *space, u32_vec *versions);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "perfdata/write/writer.h"
+#include "record/argument_watcher.h"
 #include "record/proc_snapshot.h"
 #include "record/source/perf/perf_source.h"
 #include "target/mapped_build_id.h"
@@ -16,7 +17,9 @@ struct capture {
     struct target target;
     struct workload workload;
     struct backlog *backlog;
+    struct held_files *held;
     struct sample_source *source;
+    struct argument_watcher *arguments; // or NULL
     struct output opening; // the header and the records of what exists, until the reader has them
 };
 
@@ -26,6 +29,7 @@ struct error *capture_create(struct capture_options *options, struct notes *note
     capture->options = options;
     capture->notes = notes;
     capture->backlog = backlog_create();
+    capture->held = held_files_create();
     TRY(target_init(&capture->target, &real_kernel, &options->target, options->command != NULL));
     if (options->command) {
         TRY(workload_prepare(&capture->workload, options->command, options->command_output));
@@ -35,8 +39,13 @@ struct error *capture_create(struct capture_options *options, struct notes *note
                                  .target = &capture->target,
                                  .workload = &capture->workload,
                                  .backlog = capture->backlog,
+                                 .held = capture->held,
                                  .notes = notes};
     TRY(perf_source_open(&setup, &capture->source));
+    if (options->keeps_arguments)
+        TRY(argument_watcher_start(&capture->target,
+                                   &capture->source->header->events.items[0]->attr, notes,
+                                   &capture->arguments));
     VEC_EACH (word, &options->command_line)
         vec_push(&capture->source->header->command_line, str_copy(*word));
     *result = TAKE(capture);
@@ -46,8 +55,10 @@ struct error *capture_create(struct capture_options *options, struct notes *note
 void capture_destroy(struct capture *capture) {
     if (!capture)
         return;
+    argument_watcher_destroy(capture->arguments);
     sample_source_destroy(capture->source);
     backlog_destroy(capture->backlog);
+    held_files_destroy(capture->held);
     workload_deinit(&capture->workload);
     target_deinit(&capture->target);
     output_deinit(&capture->opening);
@@ -118,6 +129,8 @@ static enum read_result next_block(void *context, uint8_t **bytes, size_t *size)
         capture->source->methods->finish(capture->source);
         result = backlog_take(capture->backlog, &block);
     }
+    if (result == READ_IDLE)
+        held_files_expire(capture->held);
     if (result != READ_RECORD)
         return result;
     if (!capture->options->sampling.no_build_ids)
@@ -139,6 +152,14 @@ struct live_source capture_source(struct capture *capture) {
 
 const struct header *capture_header(const struct capture *capture) {
     return capture->source->header;
+}
+
+void capture_store_arguments(struct capture *capture, struct header *header) {
+    argument_watcher_store(capture->arguments, header);
+}
+
+struct held_files *capture_held_files(const struct capture *capture) {
+    return capture->held;
 }
 
 bool capture_unwinds(const struct capture *capture) {

@@ -16,6 +16,7 @@ struct capture_options {
     char *const *command; // ends with NULL; or NULL
     enum workload_output command_output;
     string_vec command_line; // our own, for the header; may be empty
+    bool keeps_arguments;    // of each process; see capture_store_arguments
 };
 
 struct capture;
@@ -34,6 +35,10 @@ MUST_USE struct error *capture_start(struct capture *capture);
 // once the command or the target has ended, or after capture_stop.
 struct live_source capture_source(struct capture *capture);
 const struct header *capture_header(const struct capture *capture);
+// Puts the command lines that have been seen so far into a header that is about to be written.
+void capture_store_arguments(struct capture *capture, struct header *header);
+// For module_search.held.
+struct held_files *capture_held_files(const struct capture *capture);
 // Its samples carry stack copies that are meant to be unwound at once.
 bool capture_unwinds(const struct capture *capture);
 // Now, as a sample would give it; 0 under the kernel's own clock, which cannot be read from here.

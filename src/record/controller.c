@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <sys/signalfd.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -14,6 +15,10 @@
 
 // Tools such as timeout send their signal twice at once. A later one means that we are stuck.
 #define REPEATED_AFTER (2 * NS_PER_SECOND)
+
+enum {
+    INTERRUPT_GRACE_MS = 1000
+};
 
 struct controller {
     const struct controller_options *options;
@@ -129,7 +134,7 @@ static uint64_t follow_schedule(struct controller *controller) {
     return wait;
 }
 
-static void *conduct(void *context) {
+static void *run_controller(void *context) {
     struct controller *controller = context;
     for (;;) {
         struct timespec wait = timespec_of_ns(follow_schedule(controller));
@@ -150,13 +155,26 @@ static void *conduct(void *context) {
 struct error *controller_start(struct controller *controller, struct capture *capture) {
     controller->capture = capture;
     controller->start = clock_ns(CLOCK_MONOTONIC);
-    return quiet_thread_start(&controller->thread, conduct, controller);
+    return quiet_thread_start(&controller->thread, run_controller, controller);
 }
 
 uint64_t controller_take_cut(struct controller *controller) {
     return controller->cut ? atomic_exchange(&controller->cut, 0) : 0;
 }
 
-int controller_stop_signal(const struct controller *controller) {
-    return controller->stop_signal;
+struct command_end controller_end_command(struct controller *controller) {
+    struct workload *workload = capture_workload(controller->capture);
+    if (!workload->pid)
+        return (struct command_end){0};
+    int stop_signal = controller->stop_signal;
+    // Ctrl-C has reached the command too, which may be tidying up.
+    for (int ms = 0;
+         stop_signal == SIGINT && ms < INTERRUPT_GRACE_MS && !workload_has_ended(workload); ms++)
+        usleep(1000);
+    bool ended_by_limit = !workload_has_ended(workload) && !stop_signal;
+    workload_terminate(workload);
+    return (struct command_end){.status = ended_by_limit ? 0 : workload_exit_status(workload),
+                                .interrupted = controller->stop_signal == SIGINT &&
+                                               WIFSIGNALED(workload->wait_status) &&
+                                               WTERMSIG(workload->wait_status) == SIGINT};
 }

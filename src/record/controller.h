@@ -30,5 +30,11 @@ MUST_USE struct error *controller_start(struct controller *controller, struct ca
 
 // When SIGUSR2 came, by CLOCK_MONOTONIC; 0 if none has since the last call.
 uint64_t controller_take_cut(struct controller *controller);
-// The signal that stopped the capture, or 0.
-int controller_stop_signal(const struct controller *controller);
+
+struct command_end {
+    int status;       // as a shell gives it; 0 if there was none, or if a limit of ours ended it
+    bool interrupted; // Ctrl-C ended both it and the recording
+};
+
+// Once the capture has been read to its end. A command that still runs is ended.
+struct command_end controller_end_command(struct controller *controller);

@@ -20,6 +20,7 @@ static bool is_written_in_place(const char *path, const struct stat *status) {
 
 struct error *output_file_open(struct output_file *file, const char *path) {
     staged_file_deinit(&file->staged);
+    file->is_claimed = false;
     if (!*path)
         return error_new("-o needs the name of a file");
     struct stat status;
@@ -45,6 +46,7 @@ struct error *output_file_claim(struct output_file *file) {
     struct stat status;
     if (stat(path, &status) == 0 && status.st_size && rename(path, old) < 0 && errno != ENOENT)
         return error_system(errno, "cannot keep the existing %s as %s", path, old);
+    file->is_claimed = true;
     return staged_file_publish(&file->staged);
 }
 
@@ -57,17 +59,18 @@ static char *stamped_path(const char *path) {
     return str_format("%s.%s%02u", path, date, (unsigned)(now % NS_PER_SECOND / NS_PER_HUNDREDTH));
 }
 
-struct error *output_file_stamp(const struct output_file *file, char **stamped) {
-    for (;;) {
-        AUTO_FREE char *path = stamped_path(file->staged.path);
-        // Two files can end within a hundredth of a second.
-        if (access(path, F_OK) == 0) {
-            usleep(1000);
-            continue;
-        }
-        if (rename(file->staged.path, path) < 0)
-            return error_system(errno, "cannot rename %s to %s", file->staged.path, path);
-        *stamped = TAKE(path);
-        return NULL;
+struct error *output_file_stamp(struct output_file *file) {
+    struct staged_file *staged = &file->staged;
+    AUTO_FREE char *path = stamped_path(staged->path);
+    // Two files can end within a hundredth of a second.
+    while (access(path, F_OK) == 0) {
+        usleep(1000);
+        free(path);
+        path = stamped_path(staged->path);
     }
+    if (file->is_claimed && rename(staged->path, path) < 0)
+        return error_system(errno, "cannot rename %s to %s", staged->path, path);
+    free(staged->path);
+    staged->out.name = staged->path = TAKE(path);
+    return staged_file_commit(staged);
 }

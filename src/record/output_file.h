@@ -8,6 +8,7 @@
 // Start from all zeroes. Write to staged.out.fd, and end with staged_file_commit.
 struct output_file {
     struct staged_file staged;
+    bool is_claimed;
     bool in_place; // standard output, a FIFO or a device, which is never renamed
 };
 
@@ -15,5 +16,5 @@ struct output_file {
 MUST_USE struct error *output_file_open(struct output_file *file, const char *path);
 // Gives the file its name. What had that name becomes PATH.old.
 MUST_USE struct error *output_file_claim(struct output_file *file);
-// Renames the claimed file to PATH.YYYYMMDDhhmmsscc, which the caller frees.
-MUST_USE struct error *output_file_stamp(const struct output_file *file, char **stamped);
+// Closes the file, claimed or not, under the name PATH.YYYYMMDDhhmmsscc, which becomes staged.path.
+MUST_USE struct error *output_file_stamp(struct output_file *file);

@@ -5,16 +5,16 @@
 #include "events/open/refusal.h"
 #include "events/syntax/parser.h"
 #include "perfdata/attr.h"
+#include "record/source/perf/scheduler_events.h"
 #include "unwind/unwind.h"
 
 enum {
     DEFAULT_FREQUENCY = 4000,
     AUTO_FREQUENCY = 999, // not 1000, which would keep step with the kernel's tick
     AUTO_COPY = 32768,
-    DWARF_COPY = 8192
+    DWARF_COPY = 8192,
+    BELOW_ANY_MAPPING = 88 // bytes: less than an MMAP2 record, and more than a FORK
 };
-
-#define TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 static uint16_t host_machine(void) {
     return header_machine(&(struct header){0});
@@ -85,10 +85,7 @@ static void set_reading(struct event_spec *spec, const struct event_spec *leader
                         const struct sampling_options *options) {
     struct perf_event_attr *attr = &spec->event.attr;
     bool alone = leader->event.group_size <= 1;
-    attr->read_format = PERF_FORMAT_ID | READ_FORMAT_LOST;
-    // The times tell at the end whether it was multiplexed.
-    if (!leader->sample_read || options->running_time || options->read_counters)
-        attr->read_format |= TIMES;
+    attr->read_format = PERF_FORMAT_ID | READ_FORMAT_LOST | READ_FORMAT_TIMES;
     if (!leader->sample_read && !spec->sample_read && !options->read_counters)
         return;
     attr->sample_type |= PERF_SAMPLE_READ;
@@ -101,7 +98,8 @@ static void set_reading(struct event_spec *spec, const struct event_spec *leader
     }
 }
 
-static bool follows_children(const struct sampling_options *options, const struct target *target) {
+bool sampling_follows_children(const struct sampling_options *options,
+                               const struct target *target) {
     return !options->no_inherit && (options->inherit || target->kind != TARGET_THREADS);
 }
 
@@ -127,7 +125,7 @@ static void set_common(struct event_spec *spec, const struct sampling_options *o
     attr->sample_id_all = 1;
     attr->use_clockid = clock >= 0;
     attr->clockid = clock >= 0 ? clock : 0;
-    attr->inherit = spec->inherit == INHERIT_DEFAULT ? follows_children(options, target)
+    attr->inherit = spec->inherit == INHERIT_DEFAULT ? sampling_follows_children(options, target)
                                                      : spec->inherit == INHERIT_YES;
     attr->enable_on_exec = target->kind == TARGET_COMMAND && !options->paused &&
                            spec->event.group_leader == spec->event.index;
@@ -173,6 +171,21 @@ static void add_off_cpu_event(struct event_list *events, bool has_stacks, struct
                          "kernel.perf_event_paranoid=1");
 }
 
+static struct error *add_triggers(struct sampling_options *options, const struct kernel *kernel) {
+    struct event_list *events = &options->events;
+    options->first_trigger = (uint32_t)events->specs.count;
+    TRY(error_wrap(event_list_parse(events, kernel, options->trigger_events),
+                   "--switch-output-event"));
+    options->trigger_count = (uint32_t)events->specs.count - options->first_trigger;
+    for (size_t i = options->first_trigger; i < events->specs.count; i++) {
+        struct event_spec *spec = events->specs.items[i];
+        if (!spec->own_period)
+            spec->event.attr.sample_period = 1;
+        spec->own_period = true;
+    }
+    return NULL;
+}
+
 static struct error *call_graph_of(const struct event_spec *spec,
                                    const struct sampling_options *options,
                                    struct call_graph *call_graph) {
@@ -181,6 +194,10 @@ static struct error *call_graph_of(const struct event_spec *spec,
         call_graph->mode = CALL_GRAPH_AUTO;
     if (event_marks_off_cpu(&spec->event) && call_graph->mode == CALL_GRAPH_LBR)
         call_graph->mode = CALL_GRAPH_AUTO;
+    // A waker may be any process of the machine, whose stack memory must not reach the file.
+    if (event_marks_wakeups(&spec->event) && call_graph->mode != CALL_GRAPH_AUTO)
+        *call_graph = (struct call_graph){
+            .mode = call_graph->mode == CALL_GRAPH_LBR ? CALL_GRAPH_AUTO : CALL_GRAPH_FP};
     if (event_is_dummy(&spec->event))
         call_graph->mode = CALL_GRAPH_NONE;
     if (spec->call_graph)
@@ -206,8 +223,13 @@ struct error *sampling_configure(struct sampling_options *options, const struct 
     struct privileges privileges = privileges_of(target->kernel);
     bool sees_kernel = privileges.paranoid <= 1 || privileges.perfmon || privileges.sys_admin;
     TRY(check_options(options));
-    if (!events->specs.count)
+    bool by_default = !events->specs.count;
+    if (by_default)
         TRY(event_list_add_default(events, target->kernel, notes));
+    if (options->trigger_events)
+        TRY(add_triggers(options, target->kernel));
+    if (options->off_cpu && sees_kernel && !options->no_wakers)
+        add_wakeup_event(events, target->kernel);
     if (options->off_cpu)
         add_off_cpu_event(events, sees_kernel, notes);
     else if (options->switch_events)
@@ -222,8 +244,9 @@ struct error *sampling_configure(struct sampling_options *options, const struct 
         struct call_graph call_graph;
         TRY(call_graph_of(spec, options, &call_graph));
         set_common(spec, options, target);
-        if (event_marks_off_cpu(&spec->event)) {
-            attr->sample_type = PERF_SAMPLE_IP | (fields & TRAILER_FIELDS);
+        if (event_marks_off_cpu(&spec->event) || event_marks_wakeups(&spec->event)) {
+            attr->sample_type = PERF_SAMPLE_IP | (fields & TRAILER_FIELDS) |
+                                (event_marks_wakeups(&spec->event) ? PERF_SAMPLE_RAW : 0U);
             attr->read_format = PERF_FORMAT_ID | READ_FORMAT_LOST;
         } else {
             attr->sample_type |= fields;
@@ -234,6 +257,11 @@ struct error *sampling_configure(struct sampling_options *options, const struct 
         TRY(set_call_graph(attr, call_graph, options));
         // Linux 7.3 refuses even an event of user mode that does not renounce the kernel's frames.
         attr->exclude_callchain_kernel |= !sees_kernel && call_graph.mode != CALL_GRAPH_NONE;
+        // A precise address would be from another moment than the copy, and mislead the unwinder.
+        if (attr->sample_stack_user && by_default) {
+            attr->precise_ip = 0;
+            spec->most_precise = false;
+        }
         if (attr->sample_stack_user)
             *(call_graph.mode == CALL_GRAPH_AUTO ? unwinds : &keeps_copies) = true;
     }
@@ -249,9 +277,15 @@ void sampling_add_tracker(const struct sampling_options *options, const struct t
     struct perf_event_attr *attr = &spec->event.attr;
     set_common(spec, options, target);
     attr->enable_on_exec = target->kind == TARGET_COMMAND;
-    attr->sample_type = options->events.specs.items[0]->event.attr.sample_type & TRAILER_FIELDS;
+    const struct perf_event_attr *first = &options->events.specs.items[0]->event.attr;
+    attr->sample_type = first->sample_type & TRAILER_FIELDS;
+    attr->use_clockid = first->use_clockid;
+    attr->clockid = first->clockid;
     attr->sample_period = 1;
-    attr->read_format = READ_FORMAT_LOST;
+    attr->read_format = READ_FORMAT_LOST | READ_FORMAT_TIMES;
+    // Each new mapping wakes the recorder, which opens the file before it can be deleted.
+    attr->watermark = 1;
+    attr->wakeup_watermark = BELOW_ANY_MAPPING;
     attr->exclude_kernel = attr->exclude_hv = 1;
     attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
     attr->build_id = !options->no_build_ids;

@@ -33,6 +33,9 @@ enum sampler_kind {
 struct sampling_options {
     enum sampler_kind sampler;
     struct event_list events;
+    // Those of --switch-output-event, or NULL. sampling_configure adds them, and says where.
+    const char *trigger_events;
+    uint32_t first_trigger, trigger_count;
     uint64_t frequency, period;
     struct call_graph call_graph;
     uint64_t ring_size;         // bytes for each CPU; 0 chooses
@@ -43,14 +46,16 @@ struct sampling_options {
     uint64_t user_registers, interrupt_registers; // masks
     bool chose_clock;                             // else it is CLOCK_MONOTONIC
     int32_t clock;                                // a clock id, or -1 for the kernel's own
-    bool read_counters, running_time;
-    bool off_cpu, switch_events, data_mappings;
+    bool read_counters;
+    bool reads_often; // store readings ten times a second even if no event can be multiplexed
+    bool off_cpu, no_wakers, switch_events, data_mappings;
     bool inherit, no_inherit; // with neither, children are followed unless the target is -t
     bool all_user, all_kernel, user_callchains, kernel_callchains;
     bool no_build_ids, no_bpf_events;
     bool strict_frequency;
-    bool no_runtime_flags; // leave Python, Node and Java as they are
-    bool paused;           // until capture_enable
+    bool stacks_for_scripts; // turn call graphs on if the target is Python, whose names need them
+    bool no_runtime_flags;   // leave Python, Node and Java as they are
+    bool paused;             // until capture_enable
 };
 
 // "dwarf,16384"
@@ -62,6 +67,7 @@ MUST_USE struct error *registers_parse(const char *text, uint64_t *mask);
 // "monotonic_raw", or a number.
 MUST_USE struct error *clock_parse(const char *text, int32_t *clock);
 
+bool sampling_follows_children(const struct sampling_options *options, const struct target *target);
 // Adds the default event and that of --off-cpu, and completes every attr. `unwinds` tells whether
 // copied stacks are to be unwound, not kept.
 MUST_USE struct error *sampling_configure(struct sampling_options *options,

@@ -61,6 +61,20 @@ class Waits(recording.Case):
         self.assertGreaterEqual(sum(wait > 0 for wait in waits), 2)
         self.assertTrue(0.69 < sum(waits) < elapsed, waits)
 
+    def test_wait_keeps_its_stack_in_each_rotated_file(self):
+        self.need_root()
+        recorder = self.start_recording("--off-cpu", "--switch-output", self.steps, "say=ready",
+                                        "listen")
+        recorder.stdout.readline()
+        for count in (1, 2, 3):
+            recorder.send_signal(signal.SIGUSR2)
+            self.wait_until(lambda: len(list(self.dir.glob("perf.data.2*"))) == count)
+        recorder.stdin.write("\n")
+        self.finish(recorder)
+        third = sorted(self.dir.glob("perf.data.2*"))[2]
+        self.assertGreater(self.waited(path=third), 0)
+        self.assertEqual(self.waited("listen_for_line", third), self.waited(path=third))
+
     def test_ordinary_user_gets_the_times_and_the_reason(self):
         lower, assay = self.as_nobody()
         done = self.run_tool(*lower, assay, "record", "--off-cpu", self.steps, "nap=10")

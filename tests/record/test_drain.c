@@ -1,4 +1,5 @@
 // The order in which things are given up, on rings that are filled by hand.
+#include "perfdata/read/decode.h"
 #include "perfdata/write/encode.h"
 #include "record/source/perf/drain.h"
 #include "support/check.h"
@@ -23,7 +24,7 @@ struct rig {
 };
 
 struct delivered {
-    uint64_t samples, stacks, stack_room, mappings, lost;
+    uint64_t samples, stacks, stack_room, mappings;
 };
 
 static void add_ring(ring_vec *rings, struct fake_ring *fake) {
@@ -87,8 +88,6 @@ static void add_mapping_and_two_samples(struct rig *rig) {
 static void count_record(const struct record *record, struct delivered *delivered) {
     struct sample sample;
     delivered->mappings += record->type == PERF_RECORD_MMAP2;
-    if (record->type == PERF_RECORD_LOST_SAMPLES)
-        assert_true(record_lost(record, &delivered->lost));
     if (record->type != PERF_RECORD_SAMPLE)
         return;
     assert_true(sample_parse(record, &sample));
@@ -106,23 +105,25 @@ static struct delivered pass_with_backlog(struct rig *rig, size_t backlog) {
     add_mapping_and_two_samples(rig);
     drain_pass(&rig->drain);
     assert_int_equal(rig->samples.control.data_tail, rig->samples.control.data_head);
-    struct block block = {0};
-    while (!block.side_band_size) {
-        free(TAKE(block.bytes));
-        backlog_take(rig->drain.backlog, &block);
-    }
+    drain_end_round(&rig->drain);
 
     struct delivered delivered = {0};
-    struct perf_event_header header;
-    for (size_t at = 0; at < block.size; at += header.size) {
-        memcpy(&header, block.bytes + at, sizeof header);
-        count_record(&(struct record){.bytes = block.bytes + at,
-                                      .event = rig->event,
-                                      .type = header.type,
-                                      .size = header.size},
-                     &delivered);
+    struct block block;
+    if (backlog) {
+        while (backlog_take(rig->drain.backlog, &block) != READ_RECORD)
+            continue;
+        free(block.bytes);
     }
-    free(block.bytes);
+    while (backlog_bytes(rig->drain.backlog)) {
+        if (backlog_take(rig->drain.backlog, &block) != READ_RECORD)
+            continue;
+        struct record record = {0};
+        for (size_t at = 0; at < block.size; at += record.size) {
+            decode_record(&rig->header, block.bytes + at, &record);
+            count_record(&record, &delivered);
+        }
+        free(block.bytes);
+    }
     assert_int_equal(delivered.mappings, 1);
     return delivered;
 }
@@ -139,15 +140,15 @@ static void gives_up_stacks_first(void **state) {
     struct rig *rig = *state;
     struct delivered delivered = pass_with_backlog(rig, BACKLOG_WITHOUT_STACKS);
     assert_int_equal(delivered.samples, 2);
-    assert_int_equal(delivered.stacks + delivered.lost, 0);
+    assert_int_equal(delivered.stacks, 0);
     assert_int_equal(rig->drain.dropped_stacks, 2);
 }
 
-static void then_gives_up_samples_and_records_that(void **state) {
+static void then_gives_up_samples_and_counts_them(void **state) {
     struct rig *rig = *state;
     struct delivered delivered = pass_with_backlog(rig, BACKLOG_WITHOUT_SAMPLES);
     assert_int_equal(delivered.samples, 0);
-    assert_int_equal(delivered.lost, 2);
+    assert_int_equal(rig->drain.dropped_by_event.items[0], 2);
     assert_int_equal(rig->drain.dropped_samples, 2);
     assert_int_equal(pass_with_backlog(rig, 0).stacks, 2);
 }
@@ -157,7 +158,7 @@ int main(void) {
         cmocka_unit_test_setup_teardown(keeps_what_is_used_of_stacks_as_the_ring_wraps, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(gives_up_stacks_first, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(then_gives_up_samples_and_records_that, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(then_gives_up_samples_and_counts_them, set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

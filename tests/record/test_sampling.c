@@ -1,9 +1,11 @@
 // What cannot be recorded without hardware counters, and the text of /proc/PID/maps.
 #include <sys/mman.h>
 
+#include "events/syntax/parser.h"
 #include "record/proc_snapshot.h"
 #include "record/source/perf/sampler.h"
 #include "support/check.h"
+#include "support/scripted_kernel.h"
 
 static const struct target command = {.kernel = &real_kernel, .kind = TARGET_COMMAND};
 
@@ -35,37 +37,47 @@ static void asks_for_branches(void **state) {
     assert_error_contains(branch_filter_parse("any_cal", &options.branches), "any_call");
 }
 
-// The descriptor is an index into the readings.
-static ssize_t read_scripted(void *readings, int fd, void *buffer, size_t size) {
-    (void)size;
-    memcpy(buffer, (const struct reading *)readings + fd, sizeof(struct reading));
-    return sizeof(struct reading);
+static unsigned default_precision(enum call_graph_mode mode) {
+    AUTO(scripted) *machine = scripted_create(SCRIPTED_PLAIN);
+    AUTO_TARGET struct target target = {0};
+    assert_ok(target_init(&target, &machine->kernel, &(struct target_options){0}, true));
+    target_set_command(&target, SCRIPTED_PID);
+    struct sampling_options options = {.call_graph.mode = mode};
+    struct sampler sampler = {0};
+    bool unwinds;
+    assert_ok(sampling_configure(&options, &target, NULL, &unwinds));
+    assert_ok(sampler_open(&sampler, &options, &target, NULL));
+    unsigned precision = sampler.header.events.items[0]->attr.precise_ip;
+    sampler_deinit(&sampler);
+    event_list_deinit(&options.events);
+    return precision;
 }
 
-// One task, or the whole machine, on two CPUs that were each enabled for 1000 ns.
-static char *note_after(uint64_t running_on_0, uint64_t running_on_1, int32_t tid) {
-    struct reading readings[] = {{1, 1000, running_on_0, 0}, {1, 1000, running_on_1, 0}};
-    struct kernel kernel = {.read = read_scripted, .context = readings};
-    AUTO_EVENT_LIST struct event_list list = {0};
-    event_list_add(&list, "cycles", PERF_TYPE_HARDWARE, 0)->event.attr.read_format =
-        PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-    struct counter two[] = {{.fd = 0, .cpu = 0, .tid = tid}, {.fd = 1, .cpu = 1, .tid = tid}};
-    AUTO(notes) *notes = notes_create();
-    counters_note_multiplexing(
-        &(struct counters){.kernel = &kernel, .list = &list, .all = {.items = two, .count = 2}},
-        notes);
-    const char *note = notes_take(notes);
-    return str_copy(note ? note : "");
-}
-
-static void warns_of_multiplexing_but_not_of_migration(void **state) {
+static void default_event_is_not_precise_beside_stack_copies(void **state) {
     (void)state;
-    AUTO_FREE char *migrated = note_after(250, 750, 42);
-    AUTO_FREE char *multiplexed = note_after(100, 400, 42);
-    AUTO_FREE char *machine = note_after(250, 250, -1);
-    assert_string_equal(migrated, "");
-    assert_non_null(strstr(multiplexed, "cycles was multiplexed: it counted 50%"));
-    assert_non_null(strstr(machine, "25%"));
+    assert_true(default_precision(CALL_GRAPH_NONE) > 0);
+    assert_true(default_precision(CALL_GRAPH_FP) > 0);
+    assert_int_equal(default_precision(CALL_GRAPH_AUTO), 0);
+    assert_int_equal(default_precision(CALL_GRAPH_DWARF), 0);
+}
+
+static void warns_of_precision_that_was_asked_for(void **state) {
+    (void)state;
+    AUTO(scripted) *machine = scripted_create(SCRIPTED_PLAIN);
+    AUTO_TARGET struct target target = {0};
+    assert_ok(target_init(&target, &machine->kernel, &(struct target_options){0}, true));
+    target_set_command(&target, SCRIPTED_PID);
+    struct sampling_options options = {.call_graph.mode = CALL_GRAPH_AUTO};
+    struct sampler sampler = {0};
+    AUTO(notes) *notes = notes_create();
+    bool unwinds;
+    assert_ok(event_list_parse(&options.events, &machine->kernel, "cycles:p"));
+    assert_ok(sampling_configure(&options, &target, notes, &unwinds));
+    assert_ok(sampler_open(&sampler, &options, &target, notes));
+    assert_int_equal(sampler.header.events.items[0]->attr.precise_ip, 1);
+    assert_non_null(strstr(notes_take(notes), "some stacks may be wrong"));
+    sampler_deinit(&sampler);
+    event_list_deinit(&options.events);
 }
 
 static void reads_lines_of_maps(void **state) {
@@ -91,7 +103,8 @@ static void reads_lines_of_maps(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(asks_for_branches),
-        cmocka_unit_test(warns_of_multiplexing_but_not_of_migration),
+        cmocka_unit_test(default_event_is_not_precise_beside_stack_copies),
+        cmocka_unit_test(warns_of_precision_that_was_asked_for),
         cmocka_unit_test(reads_lines_of_maps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -56,6 +56,7 @@ static struct error *settle_options(struct top *top, bool browses) {
     top->live.interval_ns = (uint64_t)(top->delay * NS_PER_SECOND);
     top->live.keep = 1 - top->decay / 100;
     top->sampled.command_output = browses ? WORKLOAD_OUTPUT_NONE : WORKLOAD_OUTPUT_SHARED;
+    top->sampled.sampling.stacks_for_scripts = true;
     top->code.annotate.no_inline = top->analysis.options.no_inline;
     if (top->arguments.sort) {
         struct sort_keys keys = {0};
@@ -80,6 +81,7 @@ static struct error *start(struct top *top, bool browses) {
     analysis->options.search.force = analysis->options.force;
     analysis->notes = notes_create();
     TRY(capture_create(&top->sampled, analysis->notes, &top->capture));
+    analysis->options.search.held = capture_held_files(top->capture);
     analysis->workspace =
         workspace_create(&analysis->options.search, analysis->options.jobs, analysis->notes);
     TRY(capture_start(top->capture));

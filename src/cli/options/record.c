@@ -7,7 +7,8 @@
 #define LONGEST_TIME_NS 1e18
 
 enum {
-    HIGHEST_COMPRESSION = 22
+    HIGHEST_COMPRESSION = 22,
+    DEFAULT_KEPT_BYTES = 512 << 20
 };
 
 // A number with a unit such as ms or h, which may be left out if `bare_unit` is not 0.
@@ -124,6 +125,10 @@ FIELD_SETTER(add_transaction, PERF_SAMPLE_TRANSACTION)
 
 static const struct option_spec scope_specs[] = {
     FLAG(0, "off-cpu", off_cpu, "also record where threads wait, and for how long; implies -g"),
+    FLAG(0, "no-wakers", no_wakers,
+         "with --off-cpu, do not record who ends each wait, which costs less"),
+    OWN(0, "args", FLAG, recorder.capture.keeps_arguments, NULL,
+        "keep the command line of each process, for 'assay waits'; it may hold secrets"),
     CALL(0, "inherit", set_inherit, recorder.capture.sampling, NULL,
          "follow the threads and children that those of -t start"),
     FLAG('i', "no-inherit", no_inherit, "do not follow new threads and children"),
@@ -131,6 +136,8 @@ static const struct option_spec scope_specs[] = {
     FLAG(0, "all-kernel", all_kernel, "sample only the kernel"),
     FLAG(0, "user-callchains", user_callchains, "leave the kernel's frames out of stacks"),
     FLAG(0, "kernel-callchains", kernel_callchains, "leave user frames out of stacks"),
+    FLAG(0, "latency", switch_events,
+         "record context switches, so that report --latency can tell how many threads ran at once"),
     FLAG(0, "switch-events", switch_events, "record context switches"),
     FLAG(0, "data-mmap", data_mappings, "record mappings that hold no code too"),
     FLAG(0, "no-bpf-event", no_bpf_events, "do not record the names of new BPF programs"),
@@ -151,7 +158,7 @@ static const struct option_spec field_specs[] = {
     FIELD(0, "data-page-size", add_data_page_size, "the size of the data's page"),
     FIELD(0, "code-page-size", add_code_page_size, "the size of the code's page"),
     FIELD(0, "transaction", add_transaction, "transaction flags"),
-    FLAG(0, "running-time", running_time, "the times of counters that :S reads"),
+    OWN(0, "running-time", FLAG, running_time, NULL, NULL),
     OWN(0, "user-regs", OPTIONAL, user_registers, "NAME,...", "the registers of user code"),
     OWN('I', "intr-regs", OPTIONAL, interrupt_registers, "NAME,...",
         "the registers at the interrupt"),
@@ -175,17 +182,29 @@ static const struct option_spec time_specs[] = {
     {0}};
 
 static const struct option_spec output_specs[] = {
-    OWN('o', "output", PATH, recorder.path, "FILE", "where to write (perf.data); - is a pipe"),
+    OWN('o', "output", PATH, recorder.files.path, "FILE",
+        "where to write (perf.data); - is a pipe"),
     OWN('z', "compression-level", OPTIONAL, compression, "LEVEL", "compress, from 1 to 22 (1)"),
     OWN(0, "switch-output", OPTIONAL, switch_output, "WHEN",
         "begin a new file at SIGUSR2, after a size such as 100M, or a time such as 30s"),
-    OWN(0, "switch-max-files", NUMBER, recorder.most_pieces, "N", "keep only the last N files"),
-    OWN(0, "timestamp-filename", FLAG, recorder.stamped, NULL, "add the time to the file's name"),
+    OWN(0, "switch-output-event", TEXT, recorder.capture.sampling.trigger_events, "EVENT,...",
+        "also record this event, and begin a new file whenever it occurs"),
+    OWN(0, "overwrite", FLAG, recorder.rotation.overwrites, NULL,
+        "flight recorder: keep the last stretch in memory, and write it only at SIGUSR2, at "
+        "--switch-output-event and at the end"),
+    OWN(0, "keep", TEXT, keep, "LIMIT",
+        "what --overwrite keeps, which it implies: a time, a size, or both as in 1m,200M "
+        "(default: 10s,512M)"),
+    OWN(0, "switch-max-files", NUMBER, recorder.files.most_files, "N",
+        "keep only the last N files"),
+    OWN(0, "timestamp-filename", FLAG, recorder.rotation.stamps_last, NULL,
+        "add the time to the file's name"),
     OWN(0, "timestamp-boundary", FLAG, time_bounds, NULL, NULL),
     OWN(0, "no-buffering", FLAG, recorder.unbuffered, NULL, "write records as soon as they come"),
     FLAG('B', "no-buildid", no_build_ids, "record no build ids, and save no binaries"),
-    OWN('N', "no-buildid-cache", FLAG, recorder.no_cache, NULL, "save no binaries in the cache"),
-    OWN(0, "buildid-all", FLAG, recorder.all_binaries, NULL, "save binaries that were not hit too"),
+    OWN('N', "no-buildid-cache", FLAG, recorder.binaries.no_cache, NULL,
+        "save no binaries in the cache"),
+    OWN(0, "buildid-all", FLAG, recorder.binaries.all, NULL, "save binaries that were not hit too"),
     OWN(0, "buildid-mmap", FLAG, ids_in_mappings, NULL, NULL),
     OWN('r', "realtime", NUMBER, recorder.capture.sampling.realtime_priority, "PRIORITY",
         "empty the kernel's buffers at this real-time priority"),
@@ -211,14 +230,43 @@ static struct error *settle_compression(const char *text, int *level) {
 }
 
 // As in perf, 1m is a minute and 1M a megabyte.
-static struct error *settle_pieces(const char *text, struct recorder_options *options) {
-    options->stamped = options->controller.takes_cut_signal = true;
-    if (!*text || str_equal(text, "signal") || parse_time(text, 0, &options->piece_ns) ||
-        (parse_size(text, &options->piece_bytes) && options->piece_bytes))
-        return NULL;
-    return error_new("--switch-output: '%s' is neither signal, nor a size such as 100M, nor a "
-                     "time such as 30s",
-                     text);
+static bool parse_time_or_size(const char *text, uint64_t *ns, uint64_t *bytes) {
+    return parse_time(text, 0, ns) || (parse_size(text, bytes) && *bytes);
+}
+
+static struct error *settle_keep(const char *text, struct rotation_options *rotation) {
+    AUTO_FREE char *list = str_copy(text);
+    AUTO_VEC string_vec limits = str_split(list, ",");
+    rotation->overwrites = true;
+    rotation->keep_bytes = DEFAULT_KEPT_BYTES;
+    bool is_valid = limits.count > 0;
+    VEC_EACH (limit, &limits)
+        is_valid &= parse_time_or_size(*limit, &rotation->keep_ns, &rotation->keep_bytes);
+    return is_valid ? NULL
+                    : error_new("--keep: '%s' is neither a time such as 10s nor a size such as 64M",
+                                text);
+}
+
+static struct error *settle_rotation(struct record_options *options) {
+    struct recorder_options *recorder = &options->recorder;
+    struct rotation_options *rotation = &recorder->rotation;
+    const char *when = options->switch_output;
+    if (when && *when && !str_equal(when, "signal") &&
+        !parse_time_or_size(when, &rotation->file_ns, &rotation->file_bytes))
+        return error_new("--switch-output: '%s' is neither signal, nor a size such as 100M, nor a "
+                         "time such as 30s",
+                         when);
+    if (options->keep || rotation->overwrites)
+        TRY(settle_keep(options->keep ? options->keep : "10s", rotation));
+    if (rotation->overwrites && rotation->file_bytes)
+        return error_new("with --overwrite no file grows, so --switch-output cannot go by size; "
+                         "--keep limits the size of each");
+    bool switches = when || recorder->capture.sampling.trigger_events;
+    rotation->stamps_last |= switches;
+    recorder->controller.takes_cut_signal = switches || rotation->overwrites;
+    if (recorder->files.most_files && !recorder->controller.takes_cut_signal)
+        return error_new("--switch-max-files needs --switch-output or --overwrite");
+    return NULL;
 }
 
 struct error *record_options_settle(struct record_options *options) {
@@ -226,11 +274,8 @@ struct error *record_options_settle(struct record_options *options) {
     struct controller_options *controller = &recorder->controller;
     struct sampling_options *sampling = &recorder->capture.sampling;
     if (options->compression)
-        TRY(settle_compression(options->compression, &recorder->compression));
-    if (options->switch_output)
-        TRY(settle_pieces(options->switch_output, recorder));
-    else if (recorder->most_pieces)
-        return error_new("--switch-max-files needs --switch-output");
+        TRY(settle_compression(options->compression, &recorder->files.compression));
+    TRY(settle_rotation(options));
     if (options->user_registers)
         TRY(error_wrap(registers_parse(options->user_registers, &sampling->user_registers),
                        "--user-regs"));
@@ -241,6 +286,8 @@ struct error *record_options_settle(struct record_options *options) {
     if (!options->ids_in_mappings || !options->time_bounds)
         return error_new("--no-%s is an option of perf record that assay does not have",
                          options->time_bounds ? "buildid-mmap" : "timestamp-boundary");
+    if (recorder->capture.keeps_arguments && str_equal(recorder->files.path, "-"))
+        return error_new("--args needs a file: the pipe format has no place for them");
     if (sampling->paused && !controller->toggles.count && !controller->control)
         return error_new("with --delay -1 nothing is sampled until --control says enable");
     if (controller->duration && controller->toggles.count)

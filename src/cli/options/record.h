@@ -6,8 +6,9 @@
 
 struct record_options {
     struct recorder_options recorder;
-    const char *compression, *switch_output, *user_registers, *interrupt_registers;
-    bool ids_in_mappings, time_bounds; // always so; perf's options for them are accepted
+    const char *compression, *switch_output, *keep, *user_registers, *interrupt_registers;
+    bool ids_in_mappings, time_bounds,
+        running_time; // always so; perf's options for them are accepted
     bool quiet, dry_run;
     unsigned verbose;
 };

@@ -40,7 +40,7 @@ static struct error *set_call_graph(void *call_graph, const char *text) {
     return call_graph_parse(text, call_graph);
 }
 
-static struct error *set_ring_size(void *member, const char *text) {
+struct error *ring_size_parse(void *member, const char *text) {
     uint64_t page = (uint64_t)getpagesize(), bytes = 0, size = page;
     if (parse_u64(text, &bytes))
         bytes = min_u64(bytes, LARGEST_RING) * page;
@@ -64,7 +64,7 @@ const struct option_spec sampling_option_specs[] = {
     SPEC('g', NULL, want_stacks, call_graph, NULL, "take stacks: --call-graph auto"),
     SPEC(0, "call-graph", set_call_graph, call_graph, "MODE",
          "auto[,BYTES], fp[,FRAMES], dwarf[,BYTES] or lbr"),
-    SPEC('m', "mmap-pages", set_ring_size, ring_size, "SIZE",
+    SPEC('m', "mmap-pages", ring_size_parse, ring_size, "SIZE",
          "each CPU's buffer, in pages or as a size such as 4M"),
     {0},
 };

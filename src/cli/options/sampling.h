@@ -20,3 +20,5 @@ extern const struct option_spec sampling_option_specs[];
 
 // A number with B, K, M or G after it, as bytes. False without such a unit.
 bool parse_size(const char *text, uint64_t *bytes);
+// The value of -m, into a uint64_t of bytes.
+MUST_USE struct error *ring_size_parse(void *member, const char *text);

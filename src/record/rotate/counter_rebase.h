@@ -1,5 +1,5 @@
-// Makes the counters in samples start from zero in each piece of a recording. Otherwise a thread's
-// first sample in a piece would seem to weigh all that was counted in the pieces before.
+// Makes the counter values in samples (-R, :S) start from zero in each rotated file. Otherwise a
+// thread's first sample in a file would seem to weigh all that was counted in the files before.
 #pragma once
 
 #include "perfdata/record.h"

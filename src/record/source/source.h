@@ -12,6 +12,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "binary/find/held.h"
 #include "record/sampling.h"
 #include "record/source/backlog.h"
 #include "target/workload.h"
@@ -24,6 +25,7 @@ struct source_setup {
     // result here. Nobody else waits for it between `start` and `finish`, unless exec fails.
     struct workload *workload;
     struct backlog *backlog;
+    struct held_files *held; // to be told of new mappings, unless their process is stopped
     struct notes *notes;
 };
 
@@ -31,6 +33,8 @@ struct source_setup {
 struct source_losses {
     uint64_t stacks, samples; // given up because the reader fell behind
     bool rings_filled;        // if not, whatever the kernel lost was not for want of room
+    uint64_t starved_ns;      // if the source's thread could not get a CPU: its longest pause
+    uint64_t needed_mlock_kb; // see struct ring_plan
 };
 
 struct sample_source {
@@ -59,17 +63,10 @@ struct source_methods {
 };
 
 // Stops it first. Accepts NULL.
-static inline void sample_source_destroy(struct sample_source *source) {
-    if (!source)
-        return;
-    source->methods->stop(source);
-    source->methods->finish(source);
-    source->methods->destroy(source);
-}
+void sample_source_destroy(struct sample_source *source);
 DEFINE_AUTO(sample_source);
 
 // Now, as a sample would give it; 0 under the kernel's own clock, which cannot be read from here.
-static inline uint64_t source_time(const struct sample_source *source) {
-    const struct perf_event_attr *attr = &source->header->events.items[0]->attr;
-    return attr->use_clockid ? clock_ns(attr->clockid) : 0;
-}
+uint64_t source_time(const struct sample_source *source);
+// Relates the clock of the header's first event to the time of day.
+void source_describe_clock(struct header *header);

@@ -2,11 +2,13 @@
 
 #include <poll.h>
 
+#include "perfdata/read/decode.h"
 #include "perfdata/write/encode.h"
 
 enum {
     LOST_COUNT_AT = 16,
-    ROOM_FOR_OUR_RECORDS = 256
+    // The tracker wakes us for nearly every record, so after one we let some more gather.
+    SIDE_BAND_REST_MS = 2
 };
 
 enum pressure {
@@ -18,6 +20,9 @@ enum pressure {
 void drain_deinit(struct drain *drain) {
     rings_unmap(&drain->samples);
     rings_unmap(&drain->side_band);
+    output_deinit(&drain->side_band_records);
+    output_deinit(&drain->sample_records);
+    vec_free(&drain->dropped_by_event);
     vec_free(&drain->scratch);
 }
 
@@ -33,20 +38,31 @@ static void note_time(struct drain *drain, const struct perf_event_header *recor
     drain->latest_time = max_u64(drain->latest_time, load_u64((const uint8_t *)record + at));
 }
 
-static uint64_t lost_count(const struct perf_event_header *record) {
-    return record->type == PERF_RECORD_LOST ? load_u64((const uint8_t *)record + LOST_COUNT_AT) : 0;
+static struct record decoded(const struct drain *drain, const struct perf_event_header *header) {
+    struct record record = {0};
+    decode_record(drain->header, (const uint8_t *)header, &record);
+    return record;
 }
 
 static bool parse_stack(const struct drain *drain, const struct perf_event_header *header,
                         struct sample *sample) {
-    struct record record = {.bytes = (const uint8_t *)header,
-                            .event = first_event(drain),
-                            .type = header->type,
-                            .misc = header->misc,
-                            .size = header->size};
-    if (drain->header->events.count > 1)
-        record.event = header_event_of_id(drain->header, load_u64(header + 1));
+    struct record record = decoded(drain, header);
     return sample_parse(&record, sample) && sample->stack_size;
+}
+
+static void hold_mapped_file(const struct drain *drain, const struct perf_event_header *header) {
+    struct record record = decoded(drain, header);
+    struct mmap_record mmap;
+    if (record_mmap(&record, &mmap) && mmap.executable && mmap.path[0] == '/' &&
+        (mmap.build_id.size || mmap.inode))
+        held_files_add(drain->held, mmap.tid, mmap.path, &mmap.build_id, mmap.inode);
+}
+
+static void count_dropped(struct drain *drain, const struct perf_event_header *header) {
+    const struct event *event = decoded(drain, header).event;
+    vec_resize(&drain->dropped_by_event, drain->header->events.count);
+    drain->dropped_by_event.items[event ? event->index : 0]++;
+    drain->dropped_samples++;
 }
 
 // Copies a sample with only `kept` bytes of room for its stack.
@@ -75,7 +91,7 @@ static void copy_record(struct drain *drain, const struct perf_event_header *rec
                         enum pressure pressure, struct output *out) {
     struct sample sample;
     if (pressure == DROP_SAMPLES && is_expendable(record->type)) {
-        drain->dropped_samples++;
+        count_dropped(drain, record);
     } else if (record->type != PERF_RECORD_SAMPLE ||
                (pressure == KEEP_ALL && !drain->trims_stacks) ||
                !parse_stack(drain, record, &sample)) {
@@ -95,19 +111,13 @@ static void copy_rings(struct drain *drain, ring_vec *rings, enum pressure press
     VEC_EACH (ring, rings)
         for (const struct perf_event_header *record; (record = ring_next(ring, &drain->scratch));) {
             note_time(drain, record);
-            *lost += lost_count(record);
-            copy_record(drain, record, pressure, out);
+            if (record->type == PERF_RECORD_MMAP2 && drain->held)
+                hold_mapped_file(drain, record);
+            if (record->type == PERF_RECORD_LOST)
+                *lost += load_u64((const uint8_t *)record + LOST_COUNT_AT);
+            else
+                copy_record(drain, record, pressure, out);
         }
-}
-
-static void encode_loss(const struct drain *drain, uint64_t lost, uint64_t time,
-                        struct output *out) {
-    const struct event *event = first_event(drain);
-    uint64_t id = event->ids.items[0];
-    struct stamp stamp = {.attr = &event->attr,
-                          .time = time,
-                          .trailer = {.pid = -1, .tid = -1, .cpu = 0, .id = id, .stream_id = id}};
-    encode_lost_samples(out, &stamp, lost);
 }
 
 static size_t begin_rings(struct drain *drain, ring_vec *rings) {
@@ -125,27 +135,21 @@ void drain_pass(struct drain *drain) {
     size_t waiting = begin_rings(drain, &drain->samples);
     size_t side_band = begin_rings(drain, &drain->side_band);
     drain->saw_side_band = side_band > 0;
-    waiting += side_band;
 
     size_t backlog = backlog_bytes(drain->backlog);
     enum pressure pressure = backlog >= BACKLOG_WITHOUT_SAMPLES  ? DROP_SAMPLES
                              : backlog >= BACKLOG_WITHOUT_STACKS ? DROP_STACKS
                                                                  : KEEP_ALL;
-    struct output out = {0};
-    output_make_room(&out, waiting + ROOM_FOR_OUR_RECORDS);
-    copy_rings(drain, &drain->side_band, KEEP_ALL, &drain->lost_side_band, &out);
-    size_t side_band_size = out.size;
-    uint64_t dropped_before = drain->dropped_samples;
-    copy_rings(drain, &drain->samples, pressure, &drain->lost_samples, &out);
-    if (drain->dropped_samples > dropped_before)
-        encode_loss(drain, drain->dropped_samples - dropped_before, drain->latest_time, &out);
-    backlog_put_round(drain->backlog, &out, side_band_size);
+    copy_rings(drain, &drain->side_band, KEEP_ALL, &drain->lost_side_band,
+               &drain->side_band_records);
+    if (waiting)
+        output_make_room(&drain->sample_records, waiting);
+    copy_rings(drain, &drain->samples, pressure, &drain->lost_samples, &drain->sample_records);
 }
 
-void drain_add_loss(struct drain *drain, uint64_t lost, uint64_t time) {
-    struct output out = {0};
-    encode_loss(drain, lost, time, &out);
-    backlog_put_round(drain->backlog, &out, 0);
+void drain_end_round(struct drain *drain) {
+    backlog_put(drain->backlog, &drain->side_band_records, drain->side_band_records.size);
+    backlog_put_round(drain->backlog, &drain->sample_records, 0);
 }
 
 static struct ring *ring_at(struct drain *drain, size_t index) {
@@ -160,11 +164,13 @@ bool drain_wait(struct drain *drain, const int *other_fds, size_t other_count, i
     AUTO_FREE struct pollfd *watched = NEW_ARRAY(struct pollfd, ring_count + other_count);
     for (size_t i = 0; i < ring_count; i++) {
         const struct ring *ring = ring_at(drain, i);
-        watched[i] = (struct pollfd){ring->fds.count ? *vec_last(&ring->fds) : -1, POLLIN, 0};
+        bool rests = drain->saw_side_band && i >= drain->samples.count;
+        watched[i] =
+            (struct pollfd){ring->fds.count && !rests ? *vec_last(&ring->fds) : -1, POLLIN, 0};
     }
     for (size_t i = 0; i < other_count; i++)
         watched[ring_count + i] = (struct pollfd){other_fds[i], POLLIN, 0};
-    poll(watched, ring_count + other_count, timeout_ms);
+    poll(watched, ring_count + other_count, drain->saw_side_band ? SIDE_BAND_REST_MS : timeout_ms);
 
     bool alive = false;
     for (size_t i = 0; i < ring_count; i++) {

@@ -1,9 +1,9 @@
 #include "record/source/perf/perf_source.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,27 +11,32 @@
 #include "base/file.h"
 #include "base/threads/quiet_thread.h"
 #include "base/threads/workers.h"
-#include "record/source/perf/drain.h"
+#include "record/priority.h"
+#include "record/source/perf/accounting.h"
 #include "record/source/perf/sampler.h"
 #include "record/source/perf/waits.h"
 
+// A record may be stamped a moment before it reaches its ring, so rounds must not be too short.
+#define SHORTEST_ROUND (10 * NS_PER_MS)
+#define LONGEST_ROUND (40 * NS_PER_MS)
+
 enum {
-    PASS_INTERVAL_MS = 40,
-    // A new binary is opened one pass after its mapping, and may be deleted soon.
-    HURRIED_PASS_INTERVAL_MS = 10
+    DRAIN_NICE = -20
 };
 
 struct perf_source {
     struct sample_source base;
     struct source_setup setup;
     struct sampler sampler;
-    struct drain drain;
+    struct ring_plan plan;
+    struct drain drain;           // under the lock
+    struct accounting accounting; // the same
 
     struct quiet_thread thread;
     int stop_fd, command_fd;
     atomic_bool stopping;
-    pthread_mutex_t pass_lock, enable_lock;
-    bool ended, sees_waits; // under enable_lock
+    pthread_mutex_t lock;   // held for each pass, and while events are switched on or off
+    bool ended, sees_waits; // under the lock
 };
 
 static struct perf_source *perf_source_of(struct sample_source *source) {
@@ -39,33 +44,29 @@ static struct perf_source *perf_source_of(struct sample_source *source) {
 }
 
 static void stop_counters(struct perf_source *perf) {
-    HOLD_LOCK(&perf->enable_lock);
+    HOLD_LOCK(&perf->lock);
     perf->ended = true;
     error_discard(counters_enable(perf->sampler.counters, false));
     error_discard(counters_enable(perf->sampler.tracker, false));
 }
 
-static void finish_draining(struct perf_source *perf) {
+static uint64_t record_time(const struct perf_source *perf) {
+    return max_u64(source_time(&perf->base), perf->drain.latest_time);
+}
+
+static void finish_draining(struct perf_source *perf, uint64_t longest_pause) {
     struct drain *drain = &perf->drain;
     stop_counters(perf);
     drain_pass(drain);
-    // The kernel reports a loss only before the next record that fits, so never the last ones.
-    uint64_t side_band = max_u64(counters_lost(perf->sampler.tracker), drain->lost_side_band);
-    uint64_t samples = max_u64(counters_lost(perf->sampler.counters), drain->lost_samples);
-    uint64_t untold = side_band - drain->lost_side_band + samples - drain->lost_samples;
-    // Waits that are still open end at the time of the last record.
-    if (untold || perf->setup.sampling->off_cpu)
-        drain_add_loss(drain, untold, max_u64(source_time(&perf->base), drain->latest_time));
-    if (side_band)
-        notes_add(perf->setup.notes,
-                  "%" PRIu64 " records of mappings and threads were lost, so some names may be "
-                  "missing or wrong; pass a larger -m",
-                  side_band);
-    if (!perf->setup.sampling->read_counters)
-        counters_note_multiplexing(perf->sampler.counters, perf->setup.notes);
+    // Waits that are still open end at the time of these records.
+    accounting_finish(&perf->accounting, drain, record_time(perf), perf->setup.notes);
+    drain_end_round(drain);
+    bool starved = longest_pause > 2 * LONGEST_ROUND && priority_time_starved() > longest_pause / 2;
     perf->base.losses = (struct source_losses){.stacks = drain->dropped_stacks,
                                                .samples = drain->dropped_samples,
-                                               .rings_filled = drain->rings_filled};
+                                               .rings_filled = drain->rings_filled,
+                                               .starved_ns = starved ? longest_pause : 0,
+                                               .needed_mlock_kb = perf->plan.needed_mlock_kb};
     backlog_close(drain->backlog);
 }
 
@@ -77,22 +78,38 @@ static bool command_has_ended(pid_t pid) {
     return info.si_code == CLD_EXITED || info.si_code == CLD_KILLED || info.si_code == CLD_DUMPED;
 }
 
+static void pass(struct perf_source *perf, bool ends_round) {
+    HOLD_LOCK(&perf->lock);
+    if (ends_round)
+        accounting_add_when_due(&perf->accounting, &perf->drain, record_time(perf));
+    drain_pass(&perf->drain);
+    if (ends_round)
+        drain_end_round(&perf->drain);
+}
+
 static void *run_drain(void *context) {
     struct perf_source *perf = context;
     pid_t command = perf->setup.workload->pid;
-    perf->drain.saw_side_band = true; // a command is about to make its mappings
+    if (!perf->setup.sampling->realtime_priority)
+        priority_raise(DRAIN_NICE);
+    uint64_t last_pass = clock_ns(CLOCK_MONOTONIC), round_start = last_pass, longest_pause = 0;
     for (bool going = true; going;) {
         int others[] = {perf->stop_fd, perf->command_fd};
-        int interval = perf->drain.saw_side_band ? HURRIED_PASS_INTERVAL_MS : PASS_INTERVAL_MS;
-        bool alive = drain_wait(&perf->drain, others, COUNT_OF(others), interval);
-        pthread_mutex_lock(&perf->pass_lock);
-        drain_pass(&perf->drain);
-        pthread_mutex_unlock(&perf->pass_lock);
+        // The reader is to learn of new mappings soon: JIT files are not among those that we hold.
+        uint64_t wait = perf->drain.side_band_records.size ? SHORTEST_ROUND : LONGEST_ROUND;
+        bool alive = drain_wait(&perf->drain, others, COUNT_OF(others), (int)(wait / NS_PER_MS));
+        uint64_t now = clock_ns(CLOCK_MONOTONIC);
+        longest_pause = max_u64(longest_pause, now - last_pass);
+        last_pass = now;
+        bool ends_round = now - round_start >= SHORTEST_ROUND;
+        pass(perf, ends_round);
+        if (ends_round)
+            round_start = clock_ns(CLOCK_MONOTONIC);
         if (perf->setup.target->kind == TARGET_COMMAND)
             alive = true; // it outlives its events if it executes a set-user-id program
         going = alive && !perf->stopping && !(command && command_has_ended(command));
     }
-    finish_draining(perf);
+    finish_draining(perf, longest_pause);
     return NULL;
 }
 
@@ -103,6 +120,7 @@ static struct error *start(struct sample_source *source) {
     perf->sees_waits = !attaches && !sampling->paused;
     if (attaches)
         TRY(counters_enable(perf->sampler.tracker, true));
+    accounting_start(&perf->accounting, &perf->drain, source_time(source));
     TRY(quiet_thread_start(&perf->thread, run_drain, perf));
     int priority = (int)min_u64(sampling->realtime_priority, INT32_MAX);
     int errnum = priority ? pthread_setschedparam(perf->thread.id, SCHED_FIFO,
@@ -116,8 +134,13 @@ static struct error *start(struct sample_source *source) {
 static struct error *enable_counters(struct perf_source *perf, const struct event *event,
                                      bool enable) {
     const struct counters *counters = perf->sampler.counters;
-    return event ? counters_enable_event(counters, event->index, enable)
-                 : counters_enable(counters, enable);
+    if (enable)
+        readings_update(&perf->accounting.readings);
+    TRY(event ? counters_enable_event(counters, event->index, enable)
+              : counters_enable(counters, enable));
+    if (!enable)
+        readings_update(&perf->accounting.readings);
+    return NULL;
 }
 
 static const struct event *off_cpu_event(const struct perf_source *perf) {
@@ -130,7 +153,6 @@ static const struct event *off_cpu_event(const struct perf_source *perf) {
 // No pass may come between what /proc says and the records that repeat it.
 static struct error *enable_with_waits(struct perf_source *perf, const struct event *event,
                                        bool enable) {
-    HOLD_LOCK(&perf->pass_lock);
     uint64_t before = source_time(&perf->base);
     TRY(enable_counters(perf, event, enable));
     perf->sees_waits = enable;
@@ -144,7 +166,7 @@ static struct error *enable_with_waits(struct perf_source *perf, const struct ev
 static struct error *enable_events(struct sample_source *source, const struct event *event,
                                    bool enable) {
     struct perf_source *perf = perf_source_of(source);
-    HOLD_LOCK(&perf->enable_lock);
+    HOLD_LOCK(&perf->lock);
     if (perf->ended)
         return NULL;
     const struct event *off_cpu = off_cpu_event(perf);
@@ -165,13 +187,25 @@ static void finish(struct sample_source *source) {
 
 static void destroy(struct sample_source *source) {
     struct perf_source *perf = perf_source_of(source);
+    accounting_deinit(&perf->accounting);
     drain_deinit(&perf->drain);
     sampler_deinit(&perf->sampler);
     close_fd_at(&perf->stop_fd);
     close_fd_at(&perf->command_fd);
-    pthread_mutex_destroy(&perf->pass_lock);
-    pthread_mutex_destroy(&perf->enable_lock);
+    pthread_mutex_destroy(&perf->lock);
     free(perf);
+}
+
+static struct error *plan_rings(struct perf_source *perf) {
+    const struct kernel *kernel = perf->setup.target->kernel;
+    AUTO_VEC u32_vec cpus = {0};
+    TRY(cpus_online(kernel, &cpus));
+    struct rlimit memlock = {0};
+    getrlimit(RLIMIT_MEMLOCK, &memlock);
+    uint64_t limit = memlock.rlim_cur == RLIM_INFINITY ? UINT64_MAX : memlock.rlim_cur;
+    return ring_plan_make(perf->setup.sampling, cpus.count,
+                          ring_allowance(kernel, cpus.count, limit), perf->setup.notes,
+                          &perf->plan);
 }
 
 struct error *perf_source_open(const struct source_setup *setup, struct sample_source **result) {
@@ -185,9 +219,9 @@ struct error *perf_source_open(const struct source_setup *setup, struct sample_s
     source->methods = &methods;
     perf->setup = *setup;
     source->header = &perf->sampler.header;
-    perf->drain = (struct drain){.header = source->header, .backlog = setup->backlog};
-    pthread_mutex_init(&perf->pass_lock, NULL);
-    pthread_mutex_init(&perf->enable_lock, NULL);
+    perf->drain =
+        (struct drain){.header = source->header, .backlog = setup->backlog, .held = setup->held};
+    pthread_mutex_init(&perf->lock, NULL);
     // Before Linux 5.3 this fails, and the command's end is noticed at the next pass.
     pid_t command = setup->workload->pid;
     perf->command_fd = command ? (int)syscall(SYS_pidfd_open, command, 0) : -1;
@@ -197,9 +231,11 @@ struct error *perf_source_open(const struct source_setup *setup, struct sample_s
 
     TRY(sampling_configure(setup->sampling, setup->target, setup->notes, &source->unwinds));
     perf->drain.trims_stacks = source->unwinds;
+    TRY(plan_rings(perf));
     TRY(sampler_open(&perf->sampler, setup->sampling, setup->target, setup->notes));
-    TRY(sampler_map(&perf->sampler, setup->sampling->ring_size, &perf->drain.samples,
-                    &perf->drain.side_band));
+    TRY(sampler_map(&perf->sampler, &perf->plan, &perf->drain.samples, &perf->drain.side_band));
+    perf->accounting =
+        accounting_of(perf->sampler.counters, perf->sampler.tracker, setup->sampling->reads_often);
     *result = TAKE(source);
     return NULL;
 }

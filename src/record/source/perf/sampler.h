@@ -1,11 +1,12 @@
-// The events of a capture, opened: those that sample, and a tracker.
+// The events of a capture, opened: those that sample, and the tracker.
 //
-// The tracker has rings of its own, so a flood of samples cannot cost a mapping, and it goes on
-// while the others are paused. The header passes its records off as those of the first event.
+// The tracker is a dummy event that reports mappings, thread names, forks and exits. It has ring
+// buffers of its own, so a flood of samples cannot cost a mapping, and it goes on while the others
+// are paused. It is not in the header, which passes its records off as those of the first event.
 #pragma once
 
-#include "record/sampling.h"
 #include "record/source/perf/ring.h"
+#include "record/source/perf/ring_plan.h"
 
 // Start from all zeroes.
 struct sampler {
@@ -20,11 +21,6 @@ MUST_USE struct error *sampler_open(struct sampler *sampler, struct sampling_opt
                                     const struct target *target, struct notes *notes);
 void sampler_deinit(struct sampler *sampler);
 
-// Makes the rings as large as this user may lock, up to `chosen_size` or, if that is 0, to what
-// the events call for.
-MUST_USE struct error *sampler_map(struct sampler *sampler, uint64_t chosen_size, ring_vec *samples,
-                                   ring_vec *side_band);
-
-// The records that found no room in a ring; 0 before Linux 6.0.
-uint64_t counters_lost(const struct counters *counters);
-void counters_note_multiplexing(const struct counters *counters, struct notes *notes);
+// Maps the rings, and shrinks the plan until that works.
+MUST_USE struct error *sampler_map(struct sampler *sampler, struct ring_plan *plan,
+                                   ring_vec *samples, ring_vec *side_band);
