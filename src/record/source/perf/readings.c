@@ -68,7 +68,7 @@ static void add_descriptor(struct descriptor_sum *sum, const struct counter *cou
     }
 }
 
-static uint64_t possible_time(struct event_readings *event, const struct descriptor_sum *sum,
+static uint64_t possible_time(struct read_event *event, const struct descriptor_sum *sum,
                               const u64_vec *tracker_running) {
     uint64_t on_its_cpus = 0, elsewhere = 0;
     for (size_t cpu = 0; cpu < tracker_running->count; cpu++)
@@ -97,7 +97,7 @@ void readings_update(struct readings *readings) {
             add_descriptor(&sums[counter->event], counter, &reading);
     }
     for (size_t i = 0; i < readings->events.count; i++) {
-        struct event_readings *event = &readings->events.items[i];
+        struct read_event *event = &readings->events.items[i];
         struct counter_reading *total = &event->total;
         uint64_t possible = may_be_multiplexed(counters->list, counters->list->specs.items[i])
                                 ? possible_time(event, &sums[i], &tracker_running)

@@ -11,7 +11,7 @@
 #include "events/open/counters.h"
 #include "perfdata/record.h"
 
-struct event_readings {
+struct read_event {
     struct counter_reading total; // never goes back
     uint64_t lost;                // samples that found no room; 0 before Linux 6.0
     // readings.c's own.
@@ -20,7 +20,7 @@ struct event_readings {
 
 struct readings {
     const struct counters *counters, *tracker;
-    VEC(struct event_readings) events; // as in the counters' list
+    VEC(struct read_event) events; // as in the counters' list
 };
 
 // Both sets must have been opened with the times in their read_format.
