@@ -27,7 +27,7 @@ class Runtimes(NamingCase):
         self.assertRegex(rows[0]["srcline"], r"^hot\.js:[78]$|hotLoop|^\[JIT\]")
 
     def test_node_without_either(self):
-        self.assertRegex(self.hottest("node", SOURCES / "hot.js"), "^0x")
+        self.assertRegex(self.hottest("sh", "-c", f"node {SOURCES}/hot.js; :"), "^0x")
         self.assertIn("--perf-basic-prof", self.notes)
 
     def test_java(self):
