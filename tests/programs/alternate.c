@@ -1,0 +1,34 @@
+// Three functions take turns, for 25, 50 and 75 microseconds each: a sixth, a third and a half.
+#include <stdlib.h>
+
+#include "burn.h"
+
+// All three spin in the same code, so that their speeds cannot differ.
+KEPT static void spin(long rounds) {
+    for (long i = 0; i < rounds; i++)
+        __asm__ volatile("nop; nop; nop; nop");
+}
+
+#define TURN(name, parts)                                                                          \
+    KEPT static void name(long rounds) {                                                           \
+        spin((parts)*rounds);                                                                      \
+        __asm__ volatile("" ::"r"(parts));                                                         \
+    }
+
+TURN(sixth, 1)
+TURN(third, 2)
+TURN(half, 3)
+
+int main(int argc, char **argv) {
+    double start = cpu_seconds(), seconds = argc > 1 ? atof(argv[1]) : 1;
+    spin(10000000);
+    long rounds = (long)(10000000 * 25e-6 / (cpu_seconds() - start));
+    while (cpu_seconds() < seconds) {
+        for (int i = 0; i < 200; i++) {
+            sixth(rounds);
+            third(rounds);
+            half(rounds);
+        }
+    }
+    return 0;
+}
