@@ -4,7 +4,7 @@
 #include "perfdata/write/writer.h"
 #include "record/argument_watcher.h"
 #include "record/proc_snapshot.h"
-#include "record/source/perf/perf_source.h"
+#include "record/source/choose.h"
 #include "target/mapped_build_id.h"
 
 enum {
@@ -41,7 +41,7 @@ struct error *capture_create(struct capture_options *options, struct notes *note
                                  .backlog = capture->backlog,
                                  .held = capture->held,
                                  .notes = notes};
-    TRY(perf_source_open(&setup, &capture->source));
+    TRY(sample_source_open(&setup, &capture->source));
     if (options->keeps_arguments)
         TRY(argument_watcher_start(&capture->target,
                                    &capture->source->header->events.items[0]->attr, notes,

@@ -54,6 +54,18 @@ struct error *ring_size_parse(void *member, const char *text) {
     return NULL;
 }
 
+static struct error *set_sampler(void *member, const char *text) {
+    static const char *const names[] = {
+        [SAMPLER_AUTO] = "auto", [SAMPLER_PERF] = "perf", [SAMPLER_PTRACE] = "ptrace"};
+    for (size_t kind = 0; kind < COUNT_OF(names); kind++) {
+        if (str_equal(text, names[kind])) {
+            *(enum sampler_kind *)member = (enum sampler_kind)kind;
+            return NULL;
+        }
+    }
+    return error_new("'%s' is none of auto, perf and ptrace", text);
+}
+
 #define SPEC(letter, name, call, member, value, help)                                              \
     OPTION_CALLING(letter, name, call, struct sampling_options, member, value, help)
 
@@ -66,5 +78,10 @@ const struct option_spec sampling_option_specs[] = {
          "auto[,BYTES], fp[,FRAMES], dwarf[,BYTES] or lbr"),
     SPEC('m', "mmap-pages", ring_size_parse, ring_size, "SIZE",
          "each CPU's buffer, in pages or as a size such as 4M"),
+    SPEC(0, "sampler", set_sampler, sampler, "KIND",
+         "perf samples through perf_event_open, and ptrace by stopping threads for a moment; auto "
+         "uses ptrace where perf_event_open is denied (default: auto)"),
+    OPTION(0, "no-runtime-flags", FLAG, struct sampling_options, no_runtime_flags, NULL,
+           "leave Python, Node and Java as they are, and show only what they reveal by themselves"),
     {0},
 };
