@@ -1,5 +1,7 @@
 #include "stream/address_cache.h"
 
+#include <limits.h>
+
 #include "binary/describe.h"
 #include "binary/rules.h"
 
@@ -16,14 +18,30 @@ struct cached_function {
     uint32_t cpumode, location;
 };
 
+// What the unwinder asks about an address.
+struct question {
+    enum {
+        ASK_RULE,
+        ASK_DERIVED_RULE,
+        ASK_SITE,
+        ASK_STARTS_THREAD
+    } kind;
+    enum rule_basis basis;
+    bool is_return;
+};
+
+struct answer {
+    const struct unwind_rule *rule;
+    uint8_t code; // an enum stack_end, an enum return_site or a truth value
+};
+
 // Kept by module, for the sake of the next process that maps it.
 struct known_rule {
     struct rule_key {
         struct module *module;
-        uint64_t offset;
+        uint64_t offset, question;
     } key;
-    const struct unwind_rule *rule;
-    enum stack_end why_not;
+    struct answer answer;
 };
 
 struct hit {
@@ -115,29 +133,76 @@ uint32_t address_cache_look_up(struct address_cache *cache, const struct address
     return stacks_intern_location(cache->workspace->stacks, &location);
 }
 
-static struct known_rule find_rule(struct address_cache *cache, const struct address_scope *scope,
-                                   uint64_t address) {
-    const struct mapping *mapping = space_find(scope->space, address);
+static uint64_t number_of(struct question question) {
+    return question.kind << 3 | question.basis << 1 | question.is_return;
+}
+
+static struct answer ask_module(struct module *module, uint64_t offset, struct question question) {
+    enum stack_end why_not = STACK_COMPLETE;
+    const struct unwind_rule *rule = NULL;
+    switch (question.kind) {
+    case ASK_RULE:
+        rule = module_unwind_rule(module, offset, &why_not);
+        break;
+    case ASK_DERIVED_RULE:
+        rule = module_derived_rule(module, offset, question.is_return, question.basis);
+        break;
+    case ASK_SITE:
+        return (struct answer){.code = (uint8_t)module_return_site(module, offset)};
+    case ASK_STARTS_THREAD:
+        return (struct answer){.code = module_starts_thread(module, offset)};
+    }
+    return (struct answer){rule, rule ? 0 : (uint8_t)why_not};
+}
+
+// The slot's tag has room for the question and the code. Both are 0 only for a rule that was found,
+// which is what address_cache_rule looks for.
+static struct answer ask(struct address_cache *cache, const struct address_scope *scope,
+                         uint64_t address, struct question question, uint8_t if_unmapped) {
+    uint64_t number = number_of(question), tag = scope->tag | number << CHAR_BIT;
+    struct cached_rule *slot = address_cache_rule_slot(cache, scope, address + (number << 48));
+    if (slot->address == address && (slot->tag & ~(uint64_t)UINT8_MAX) == tag)
+        return (struct answer){slot->rule, (uint8_t)slot->tag};
+
+    const struct mapping *mapping = space_find(scope->space, address - question.is_return);
     if (!mapping)
-        return (struct known_rule){.why_not = STACK_NO_MAPPING};
+        return (struct answer){.code = if_unmapped};
     if (cache->known_rules.count == MOST_KNOWN_RULES)
         map_deinit(&cache->known_rules);
-    struct rule_key key = {mapping->module, offset_in(mapping, address)};
+    struct rule_key key = {mapping->module, offset_in(mapping, address), number};
     bool added;
     struct known_rule *known = map_upsert(&cache->known_rules, &key, &added);
     if (added)
-        known->rule = module_unwind_rule(key.module, key.offset, &known->why_not);
-    return *known;
+        known->answer = ask_module(key.module, key.offset, question);
+    *slot = (struct cached_rule){address, tag | known->answer.code, known->answer.rule};
+    return known->answer;
 }
 
 const struct unwind_rule *address_cache_look_up_rule(struct address_cache *cache,
                                                      const struct address_scope *scope,
                                                      uint64_t address, enum stack_end *why_not) {
-    struct known_rule found = find_rule(cache, scope, address);
-    if (found.rule)
-        *address_cache_rule_slot(cache, scope, address) =
-            (struct cached_rule){address, scope->tag, found.rule};
-    else
-        *why_not = found.why_not;
-    return found.rule;
+    struct answer answer =
+        ask(cache, scope, address, (struct question){.kind = ASK_RULE}, STACK_NO_MAPPING);
+    if (!answer.rule)
+        *why_not = answer.code;
+    return answer.rule;
+}
+
+const struct unwind_rule *address_cache_derived_rule(struct address_cache *cache,
+                                                     const struct address_scope *scope,
+                                                     uint64_t address, bool is_return,
+                                                     enum rule_basis basis) {
+    return ask(cache, scope, address, (struct question){ASK_DERIVED_RULE, basis, is_return}, 0)
+        .rule;
+}
+
+enum return_site address_cache_site(struct address_cache *cache, const struct address_scope *scope,
+                                    uint64_t address) {
+    struct question question = {.kind = ASK_SITE, .is_return = true};
+    return ask(cache, scope, address, question, SITE_NO_CODE).code;
+}
+
+bool address_cache_starts_thread(struct address_cache *cache, const struct address_scope *scope,
+                                 uint64_t address) {
+    return ask(cache, scope, address, (struct question){.kind = ASK_STARTS_THREAD}, false).code;
 }

@@ -90,6 +90,16 @@ static inline struct cached_rule *address_cache_rule_slot(const struct address_c
     return &cache->rules[mixed >> (64 - RULE_CACHE_BITS)];
 }
 
+// As the other members of rule_source, and module_starts_thread.
+const struct unwind_rule *address_cache_derived_rule(struct address_cache *cache,
+                                                     const struct address_scope *scope,
+                                                     uint64_t address, bool is_return,
+                                                     enum rule_basis basis);
+enum return_site address_cache_site(struct address_cache *cache, const struct address_scope *scope,
+                                    uint64_t address);
+bool address_cache_starts_thread(struct address_cache *cache, const struct address_scope *scope,
+                                 uint64_t address);
+
 // As rule_source.find.
 static inline const struct unwind_rule *address_cache_rule(struct address_cache *cache,
                                                            const struct address_scope *scope,

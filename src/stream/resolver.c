@@ -1,6 +1,7 @@
 #include "stream/resolver.h"
 
 #include "stream/chains/callchain.h"
+#include "stream/script_view.h"
 
 enum {
     STACK_SLOTS = 1 << 15,
@@ -143,15 +144,45 @@ static const struct stack *intern(struct resolver *resolver) {
     return slot->stack;
 }
 
-static void add_callers_of(struct resolver *resolver, struct batch *batch,
-                           struct pending *pending) {
+// The overflow of a counter that leaves out the kernel may be delivered only after the thread has
+// entered it. The events happened in user code all the same.
+static bool skidded_into_kernel(const struct stream_item *item) {
+    return record_cpumode(&item->record) == PERF_RECORD_MISC_KERNEL &&
+           item->record.event->attr.exclude_kernel;
+}
+
+// Makes the first user frame the sampled one, if the chain has any.
+static void drop_kernel_part(struct stream_item *item, struct chain *chain) {
+    for (size_t i = 0; i + 1 < chain->length; i++)
+        if (chain_at(*chain, i) == (uint64_t)PERF_CONTEXT_USER &&
+            chain_at(*chain, i + 1) < STACK_END_ADDRESS) {
+            *chain = (struct chain){chain->entries + i * sizeof(uint64_t), chain->length - i};
+            item->ip = chain_at(*chain, 1);
+            item->record.misc &= (uint16_t)~PERF_RECORD_MISC_CPUMODE_MASK;
+            item->record.misc |= PERF_RECORD_MISC_USER;
+            return;
+        }
+}
+
+static uint32_t locate_sampled(struct resolver *resolver, const struct stream_item *item) {
+    struct address_scope scope = scope_for(item, record_cpumode(&item->record));
+    return address_cache_find(&resolver->cache, &scope, item->ip, false);
+}
+
+static void add_whole_stack(struct resolver *resolver, struct batch *batch,
+                            struct pending *pending) {
     struct stream_item *item = &pending->item;
     struct sample sample;
     if (!sample_parse(&item->record, &sample)) {
         batch->damaged_samples++;
+        add_frame(resolver, locate_sampled(resolver, item), item->ip);
         return;
     }
-    add_chain(resolver, item, chain_of(&resolver->chains, pending, &sample));
+    struct chain chain = chain_of(&resolver->chains, pending, &sample);
+    if (skidded_into_kernel(item))
+        drop_kernel_part(item, &chain);
+    add_frame(resolver, locate_sampled(resolver, item), item->ip);
+    add_chain(resolver, item, chain);
     // Only so that their modules count as hit.
     for (uint64_t i = 0; i < sample.branch_count; i++) {
         locate_anywhere(resolver, item, sample_branch(&sample, i).from);
@@ -162,22 +193,30 @@ static void add_callers_of(struct resolver *resolver, struct batch *batch,
 static void resolve_sample(struct resolver *resolver, struct batch *batch,
                            struct pending *pending) {
     const struct stream_options *options = &resolver->options;
+    struct workspace *workspace = resolver->cache.workspace;
     struct stream_item *item = &pending->item;
+    const struct perf_event_attr *attr = &item->record.event->attr;
     resolver->locations.count = resolver->addresses.count = 0;
     if (item->is_wait)
         add_marker_frame(resolver, LOCATION_WAIT, pending->wait_kind, 0);
     if (!pending->has_no_stack && !(item->is_wait && options->stacks == STACKS_LEAF)) {
-        struct address_scope scope = scope_for(item, record_cpumode(&item->record));
-        uint32_t sampled = address_cache_find(&resolver->cache, &scope, item->ip, false);
-        bool has_callers =
-            options->stacks == STACKS_FULL && (item->record.event->attr.sample_type & STACK_FIELDS);
-        if (!has_callers && !item->is_wait && !options->addresses) {
-            item->stack = stacks_alone(resolver->cache.workspace->stacks, sampled);
+        // In these two cases even the innermost frame depends on the rest of the stack.
+        bool has_scripts = attr->sample_stack_user && space_has_scripts(item->user_space);
+        bool needs_stack =
+            options->stacks == STACKS_FULL || has_scripts || skidded_into_kernel(item);
+        if (needs_stack && (attr->sample_type & STACK_FIELDS)) {
+            add_whole_stack(resolver, batch, pending);
+            if (has_scripts)
+                script_view_apply(workspace->frame_view, workspace->stacks, &resolver->locations,
+                                  &resolver->addresses);
+            if (options->stacks != STACKS_FULL)
+                resolver->locations.count = 1;
+        } else if (item->is_wait || options->addresses) {
+            add_frame(resolver, locate_sampled(resolver, item), item->ip);
+        } else {
+            item->stack = stacks_alone(workspace->stacks, locate_sampled(resolver, item));
             return;
         }
-        add_frame(resolver, sampled, item->ip);
-        if (has_callers)
-            add_callers_of(resolver, batch, pending);
     }
     if (options->most_frames && resolver->locations.count > options->most_frames)
         resolver->locations.count = options->most_frames;

@@ -1,7 +1,8 @@
-#include "unwind/architecture.h"
+#include "unwind/derive/instruction.h"
 
 enum {
     X16 = 16,
+    X19 = 19,
     FP = 29,
     LR,
     SP,
@@ -170,10 +171,6 @@ static bool is_arithmetic(uint32_t instruction) {
     return (instruction & 0x1c000000) == 0x10000000;
 }
 
-static bool pushes_frame_record(uint32_t instruction) {
-    return (instruction & 0xffe07fff) == 0xa9a07bfd; // stp x29, x30, [sp, #-n]!
-}
-
 // Follows the function from its start, if it has done nothing yet but build its frame.
 static bool prologue(const struct section *code, uint64_t address, uint64_t start,
                      struct unwind_rule *rule) {
@@ -213,22 +210,19 @@ static bool mend_resolver(const struct unwind_rule *table_rule, struct unwind_ru
 }
 
 // clang before 15 describes a frame only once it is whole, and never its undoing.
-static bool frame_edge(const struct section *code, uint64_t address, uint64_t start,
-                       const struct unwind_rule *table_rule, struct unwind_rule *rule) {
-    if (table_rule && mend_resolver(table_rule, rule))
+static bool mend_cfi(const struct section *code, uint64_t address, uint64_t start,
+                     const struct unwind_rule *table_rule, struct unwind_rule *rule) {
+    if (mend_resolver(table_rule, rule))
         return true;
     if (address % INSTRUCTION_SIZE || start % INSTRUCTION_SIZE)
         return false;
-    if (!table_rule && sets_frame_pointer(instruction_at(code, address)) &&
-        pushes_frame_record(instruction_at(code, address - INSTRUCTION_SIZE)))
-        return prologue(code, address, address - INSTRUCTION_SIZE, rule);
     if (address == start && instruction_at(code, address + INSTRUCTION_SIZE) == RESOLVER_SAVES) {
         rule_at_entry(&aarch64_architecture, rule);
         rule->cfa.offset = PUSHED_BY_STUB;
         return true;
     }
-    bool as_at_entry = table_rule && table_rule->cfa.kind == RECOVER_REGISTER &&
-                       table_rule->cfa.source == SP && table_rule->cfa.offset == 0 &&
+    bool as_at_entry = table_rule->cfa.kind == RECOVER_REGISTER && table_rule->cfa.source == SP &&
+                       table_rule->cfa.offset == 0 &&
                        table_rule->return_address.kind == RECOVER_REGISTER &&
                        table_rule->return_address.source == LR;
     return epilogue(code, address, rule) || (as_at_entry && prologue(code, address, start, rule));
@@ -254,11 +248,14 @@ const struct architecture aarch64_architecture = {
     .fp = FP,
     .pc = PC,
     .link = LR,
+    .word_size = 8,
+    .preserved = 0x7ff << X19,
     .sampled_registers = (UINT64_C(1) << (PC + 1)) - 1,
     .from_perf = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16,
                   17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, FP, LR, SP, PC},
     .address_mask = address_mask,
+    .decode = decode_aarch64,
     .signal_return = signal_return,
     .stub = stub,
-    .frame_edge = frame_edge,
+    .mend_cfi = mend_cfi,
 };

@@ -22,28 +22,42 @@ static inline struct cursor section_cursor(const struct section *section, uint64
     return cursor;
 }
 
+enum {
+    CALL_ALIGNMENT = 16 // of the stack pointer at a call, on all of them
+};
+
+struct stack_instruction;
+
 struct architecture {
     uint8_t sp, fp, pc;
     // Where a call leaves the return address, or `pc` if it pushes it.
     uint8_t link;
+    uint8_t word_size;
+    uint64_t preserved; // a bit for each register that a function keeps for its caller
     uint64_t sampled_registers;
     int8_t from_perf[UNWIND_REGISTERS]; // perf's numbers to DWARF's; -1 for those of no use
 
     // The bits of a return address that are address, given any two addresses of the process.
     uint64_t (*address_mask)(uint64_t sp, uint64_t pc);
 
-    // The rest make rules from machine code, and return false where they have nothing to say.
+    // False if the bytes are no instruction.
+    bool (*decode)(const struct section *code, uint64_t address,
+                   struct stack_instruction *instruction);
+
+    // The rest make rules from machine code, and return false where they have nothing to say. Each
+    // may be NULL.
     // The kernel's way back from a signal handler, whether or not it has rules.
     bool (*signal_return)(const struct section *code, uint64_t address, struct unwind_rule *rule);
     // Some linkers give their stubs no rules.
     bool (*stub)(const struct section *plt, uint64_t address, struct unwind_rule *rule);
-    // Prologues and epilogues that the tables leave out. `table_rule` is what those say of the
-    // function at `start`, or NULL if nothing.
-    bool (*frame_edge)(const struct section *code, uint64_t address, uint64_t start,
-                       const struct unwind_rule *table_rule, struct unwind_rule *rule);
+    // Prologues and epilogues that the CFI of the function at `start` leaves out.
+    bool (*mend_cfi)(const struct section *code, uint64_t address, uint64_t start,
+                     const struct unwind_rule *table_rule, struct unwind_rule *rule);
+    // Whether a coroutine's first function returns to this address.
+    bool (*ends_context)(const struct section *code, uint64_t address);
 };
 
-extern const struct architecture x86_64_architecture, aarch64_architecture;
+extern const struct architecture x86_64_architecture, i386_architecture, aarch64_architecture;
 
 // NULL if it is not supported.
 const struct architecture *architecture_of(uint16_t machine);

@@ -100,6 +100,8 @@ static bool read_cie(const struct cfi_table *table, uint64_t address, struct cfi
     entry->return_column = version == 1 ? cursor_u8(body) : cursor_uleb128(body);
     struct cursor data = cursor_slice(body, *letters == 'z' ? cursor_uleb128(body) : 0);
     read_augmentation(letters, data, entry);
+    if (table->is_32_bit && (entry->address_encoding & FORMAT_BITS) == DW_EH_PE_absptr)
+        entry->address_encoding |= DW_EH_PE_udata4;
     entry->initial_instructions = *body;
     return !body->failed;
 }
@@ -161,16 +163,21 @@ uint64_t cfi_eh_frame_address(struct section header) {
 }
 
 void cfi_table_init_eh_frame(struct cfi_table *table, struct section eh_frame,
-                             struct section header) {
+                             struct section header, unsigned word_size) {
     struct linker_header linker = read_linker_header(header);
-    *table = (struct cfi_table){
-        .section = eh_frame, .header = header, .linker_index = linker.index, .count = linker.count};
+    *table = (struct cfi_table){.section = eh_frame,
+                                .is_32_bit = word_size == 4,
+                                .header = header,
+                                .linker_index = linker.index,
+                                .count = linker.count};
     if (!linker.index)
         build_index(table);
 }
 
-void cfi_table_init_debug_frame(struct cfi_table *table, struct section debug_frame) {
-    *table = (struct cfi_table){.section = debug_frame, .is_debug_frame = true};
+void cfi_table_init_debug_frame(struct cfi_table *table, struct section debug_frame,
+                                unsigned word_size) {
+    *table = (struct cfi_table){
+        .section = debug_frame, .is_debug_frame = true, .is_32_bit = word_size == 4};
     build_index(table);
 }
 
@@ -186,6 +193,10 @@ static inline struct cfi_index_entry index_entry(const struct cfi_table *table, 
         .start = table->header.address + (uint64_t)(int32_t)load_u32(pair),
         .entry_address = table->header.address + (uint64_t)(int32_t)load_u32(pair + 4),
     };
+}
+
+bool cfi_only_entry(const struct cfi_table *table, struct cfi_entry *entry) {
+    return table->count == 1 && cfi_find(table, index_entry(table, 0).start, entry);
 }
 
 bool cfi_find(const struct cfi_table *table, uint64_t address, struct cfi_entry *entry) {

@@ -7,14 +7,15 @@
 struct stack_memory {
     const uint8_t *bytes;
     uint64_t start, size;
+    bool is_32_bit;
 };
 
 static inline bool stack_read(const struct stack_memory *memory, uint64_t address,
                               uint64_t *value) {
     uint64_t at = address - memory->start;
-    if (at >= memory->size || memory->size - at < sizeof *value)
+    if (at >= memory->size || memory->size - at < (memory->is_32_bit ? 4 : 8))
         return false;
-    *value = load_u64(memory->bytes + at);
+    *value = memory->is_32_bit ? load_u32(memory->bytes + at) : load_u64(memory->bytes + at);
     return true;
 }
 

@@ -38,6 +38,8 @@ struct unwind_rule {
     uint16_t kind;
     // It was read off the instruction at the address, so it is wrong for a return address minus 1.
     bool only_if_exact;
+    // The frame pointer points at the caller's, which has the return address above it.
+    bool has_frame_record;
 
     // Nearly all frames are plain: the CFA is a distance from the stack or frame pointer, and all
     // that was saved is at a distance from the CFA. A step then reads only these.
@@ -59,5 +61,5 @@ static inline struct recovery recovery_from_register(uint16_t source, int32_t of
 
 struct architecture;
 
-// Derives `changed`, the plain members and, if it was left general, the kind.
+// Derives `changed`, `has_frame_record`, the plain members and, if it was left general, the kind.
 void rule_finish(struct unwind_rule *rule, const struct architecture *architecture);

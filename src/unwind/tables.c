@@ -6,11 +6,8 @@
 #include "base/containers/hash.h"
 #include "base/threads/workers.h"
 #include "unwind/cfi.h"
+#include "unwind/derive/derive.h"
 #include "unwind/go.h"
-
-enum {
-    LONGEST_ENTRY_CODE = 96 // of a _start without rules, such as that of ld.so
-};
 
 struct unwind_tables {
     const struct architecture *architecture;
@@ -32,7 +29,8 @@ struct unwind_tables *unwind_tables_create(const struct unwind_sections *section
     struct unwind_tables *tables = NEW(struct unwind_tables);
     tables->architecture = architecture_of(sections->machine);
     tables->sections = *sections;
-    cfi_table_init_eh_frame(&tables->eh_frame, sections->eh_frame, sections->eh_frame_header);
+    cfi_table_init_eh_frame(&tables->eh_frame, sections->eh_frame, sections->eh_frame_header,
+                            tables->architecture->word_size);
     go_table_init(&tables->go, sections->go_table, sections->go_text);
     pthread_mutex_init(&tables->loading_lock, NULL);
     pthread_mutex_init(&tables->rules_lock, NULL);
@@ -58,7 +56,8 @@ static const struct cfi_table *debug_frame(struct unwind_tables *tables) {
         HOLD_LOCK(&tables->loading_lock);
         if (!tables->debug_frame_loaded)
             cfi_table_init_debug_frame(&tables->debug_frame,
-                                       sections->load_debug_frame(sections->context));
+                                       sections->load_debug_frame(sections->context),
+                                       tables->architecture->word_size);
         tables->debug_frame_loaded = true;
     }
     return &tables->debug_frame;
@@ -72,27 +71,27 @@ static const struct section *section_with(const struct section *sections, size_t
     return NULL;
 }
 
-// Whether the address is in the code that the kernel starts, where that has no rules to say so.
-static bool in_entry_code(const struct unwind_tables *tables, uint64_t address) {
-    uint64_t entry = tables->sections.entry;
-    if (!entry || address - entry >= LONGEST_ENTRY_CODE)
-        return false;
-    struct cfi_entry unused;
-    for (uint64_t before = 0; before < address - entry; before++)
-        if (cfi_find(&tables->eh_frame, entry + before, &unused))
-            return false;
-    return true;
+static const struct section *code_with(const struct unwind_tables *tables, uint64_t address) {
+    return section_with(tables->sections.code, MOST_CODE_SEGMENTS, address);
 }
 
-static bool rule_from_entry(const struct architecture *architecture, const struct section *code,
+static bool rule_from_entry(const struct unwind_tables *tables, const struct section *code,
                             const struct cfi_entry *entry, uint64_t address,
                             struct unwind_rule *rule) {
+    const struct architecture *architecture = tables->architecture;
     struct unwind_rule better;
     if (!cfi_run(entry, address, rule))
         return false;
-    if (rule->return_address.kind != RECOVER_UNDEFINED &&
-        architecture->frame_edge(code, address, entry->start, rule, &better))
+    // A _start that is written in C has the CFI of any other function.
+    if (entry->start == tables->sections.entry)
+        rule->return_address.kind = RECOVER_UNDEFINED;
+    if (rule->return_address.kind != RECOVER_UNDEFINED && architecture->mend_cfi &&
+        architecture->mend_cfi(code, address, entry->start, rule, &better))
         *rule = better;
+    // Without a call at its end, an address just past the function is the start of the next.
+    rule->only_if_exact = address + 1 == entry->end && rule->kind == RULE_GENERAL &&
+                          rule->return_address.kind != RECOVER_UNDEFINED &&
+                          call_before(architecture, code, entry->end) == SITE_NO_CALL;
     return true;
 }
 
@@ -104,28 +103,28 @@ static bool make_rule(struct unwind_tables *tables, const struct section *code, 
     bool in_eh_frame = cfi_find(&tables->eh_frame, address, &entry);
     // A function may end right before the trampoline, and where that has rules they can be poor.
     bool in_other_function = in_eh_frame && !entry.is_signal_frame && address + 1 == entry.end;
-    if (!in_other_function && architecture->signal_return(code, address, rule))
+    if (!in_other_function && architecture->signal_return &&
+        architecture->signal_return(code, address, rule))
         return true;
     if (in_eh_frame)
-        return rule_from_entry(architecture, code, &entry, address, rule);
+        return rule_from_entry(tables, code, &entry, address, rule);
     if (go_find(&tables->go, address, &function) &&
         go_rule(&tables->go, &function, address, architecture, rule))
         return true;
     const struct section *plt = section_with(tables->sections.stubs, MOST_STUB_SECTIONS, address);
-    if (plt)
+    if (plt && architecture->stub)
         return architecture->stub(plt, address, rule);
     if (cfi_find(debug_frame(tables), address, &entry))
-        return rule_from_entry(architecture, code, &entry, address, rule);
-    if (in_entry_code(tables, address)) {
-        *rule = (struct unwind_rule){.kind = RULE_OUTERMOST};
-        return true;
-    }
-    return architecture->frame_edge(code, address, 0, NULL, rule);
+        return rule_from_entry(tables, code, &entry, address, rule);
+    bool is_planted = architecture->ends_context && architecture->ends_context(code, address + 1);
+    *rule = (struct unwind_rule){.kind = is_planted ? RULE_PLANTED : RULE_OUTERMOST};
+    return is_planted || (tables->sections.entry &&
+                          code_runs_straight(architecture, code, tables->sections.entry, address));
 }
 
 // A large binary has a million addresses but a few hundred rules, which then stay in the cache.
-static const struct unwind_rule *intern(struct unwind_tables *tables,
-                                        const struct unwind_rule *rule) {
+static const struct unwind_rule *intern(struct unwind_tables *tables, struct unwind_rule *rule) {
+    rule_finish(rule, tables->architecture);
     uint64_t hash = hash_bytes(rule, sizeof *rule);
     struct hash_probe probe = hash_probe(hash);
     HOLD_LOCK(&tables->rules_lock);
@@ -139,14 +138,65 @@ static const struct unwind_rule *intern(struct unwind_tables *tables,
 
 const struct unwind_rule *unwind_tables_rule(struct unwind_tables *tables, uint64_t address,
                                              enum stack_end *why_not) {
-    const struct section *code = section_with(tables->sections.code, MOST_CODE_SEGMENTS, address);
+    const struct section *code = code_with(tables, address);
     struct unwind_rule rule;
     if (!code || !make_rule(tables, code, address, &rule)) {
         *why_not = code ? STACK_NO_RULES : STACK_NO_MAPPING;
         return NULL;
     }
-    rule_finish(&rule, tables->architecture);
     return intern(tables, &rule);
+}
+
+const struct unwind_rule *unwind_tables_derive(struct unwind_tables *tables, uint64_t address,
+                                               bool is_return, enum rule_basis basis) {
+    const struct unwind_sections *sections = &tables->sections;
+    uint64_t inside = address - is_return, start = 0, end = 0;
+    const struct section *code = code_with(tables, inside);
+    if (!code)
+        return NULL;
+    if (!unwind_tables_range(tables, inside, &start, &end) && sections->find_function)
+        sections->find_function(sections->context, inside, &start, &end);
+    struct derivation derivation = {
+        tables->architecture, code, address, is_return, basis, start, end};
+    struct unwind_rule rule;
+    return derive_rule(&derivation, &rule) ? intern(tables, &rule) : NULL;
+}
+
+enum return_site unwind_tables_site(const struct unwind_tables *tables, uint64_t address) {
+    const struct unwind_sections *sections = &tables->sections;
+    const struct section *code = code_with(tables, address - 1);
+    if (!code ||
+        (sections->text_end && (address <= sections->text_start || address > sections->text_end)))
+        return SITE_NO_CODE;
+    return call_before(tables->architecture, code, address);
+}
+
+const struct unwind_rule *unwind_tables_generated_rule(struct unwind_tables *tables,
+                                                       const struct generated_function *function,
+                                                       uint64_t address) {
+    CLEANUP(cfi_table_deinit) struct cfi_table table;
+    cfi_table_init_eh_frame(&table, function->eh_frame, (struct section){0},
+                            tables->architecture->word_size);
+    // JITs disagree on where their FDE counts from, but a single one can only be for all the code.
+    struct cfi_entry entry;
+    if (cfi_only_entry(&table, &entry))
+        address += entry.start - function->code.address;
+    struct unwind_rule rule;
+    return cfi_find(&table, address, &entry) && cfi_run(&entry, address, &rule)
+               ? intern(tables, &rule)
+               : NULL;
+}
+
+const struct unwind_rule *unwind_tables_derive_generated(struct unwind_tables *tables,
+                                                         const struct generated_function *function,
+                                                         uint64_t address, bool is_return,
+                                                         enum rule_basis basis) {
+    const struct section *code = &function->code;
+    struct derivation derivation = {
+        tables->architecture,      code, address, is_return, basis, code->address,
+        code->address + code->size};
+    struct unwind_rule rule;
+    return derive_rule(&derivation, &rule) ? intern(tables, &rule) : NULL;
 }
 
 bool unwind_tables_range(struct unwind_tables *tables, uint64_t address, uint64_t *start,

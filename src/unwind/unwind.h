@@ -1,4 +1,6 @@
-// Walks a stack from registers, a copy of its top, and rules that the caller supplies.
+// Walks a stack from registers, a copy of its top, and rules that the caller supplies. It does no
+// I/O. A walk that cannot be sure of a caller ends and says why: a wrong stack that is counted as
+// complete is worse than a broken one.
 #pragma once
 
 #include "base/containers/vec.h"
@@ -7,7 +9,7 @@
 enum stack_end {
     STACK_COMPLETE,       // it reaches the thread's first function
     STACK_COPY_TOO_SHORT, // the caller's frame lies past the bytes that were copied
-    STACK_NO_RULES,       // the last frame's code has no unwind rules and no frame pointer
+    STACK_NO_RULES,       // the last frame's code has no CFI, and nothing else leads out of it
     STACK_BINARY_MISSING, // the last frame's binary could not be found
     STACK_NO_MAPPING,     // the last address is in no known mapping
     STACK_CORRUPT,        // the rules led somewhere impossible
@@ -25,21 +27,44 @@ enum {
 // How to step out of the code at one address. Never changes once made.
 struct unwind_rule;
 
+// The register from which a derived rule should find the frame.
+enum rule_basis {
+    BASIS_ANY,
+    BASIS_FRAME_POINTER, // if the function sets one up
+    BASIS_STACK_POINTER
+};
+
+// What the code before a supposed return address is.
+enum return_site {
+    SITE_NO_CALL,
+    SITE_DIRECT_CALL,
+    SITE_INDIRECT_CALL,
+    SITE_UNREADABLE, // it is executable, but generated or from a missing file
+    SITE_NO_CODE
+};
+
 struct rule_source {
-    // `address` is inside the instruction: a return address has had 1 taken off. Without a rule
-    // it returns NULL and sets `why_not`; the walk then tries the frame pointer, unless the binary
-    // is missing.
+    // The rule from CFI or another table. `address` is inside the instruction: a return address has
+    // had 1 taken off. Without a rule it returns NULL and sets `why_not`.
     const struct unwind_rule *(*find)(void *context, uint64_t address, enum stack_end *why_not);
+    // The rule that the instructions imply, or NULL. Here a return address is given as it is.
+    const struct unwind_rule *(*derive)(void *context, uint64_t address, bool is_return,
+                                        enum rule_basis basis);
+    enum return_site (*site)(void *context, uint64_t address);
     void *context;
 };
 
 struct stack_copy {
-    uint16_t machine;         // EM_X86_64 or EM_AARCH64
+    uint16_t machine;         // EM_X86_64, EM_386 or EM_AARCH64
     uint64_t register_mask;   // in perf's numbering for that machine
     const uint8_t *registers; // one u64 for each bit of the mask, lowest first; unaligned
     const uint8_t *bytes;     // from the stack pointer upward
     uint64_t size;
     bool whole_stack; // the copy ended before its room did, so more room would not have helped
+    // The return addresses that the kernel found by frame pointer, if it was asked to; unaligned
+    // u64.
+    const uint8_t *chain;
+    size_t chain_length;
 };
 
 struct unwound_frame {

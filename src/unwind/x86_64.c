@@ -1,4 +1,4 @@
-#include "unwind/architecture.h"
+#include "unwind/derive/instruction.h"
 
 enum {
     RAX,
@@ -21,9 +21,6 @@ enum {
 };
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
-#define PUSH_RBP "\x55"
-#define MOV_RSP_TO_RBP "\x48\x89\xe5"
-#define RET "\xc3"
 // Where glibc's makecontext has its function return to: mov %rbx, %rsp; mov (%rsp), %rdi
 #define END_OF_CONTEXT "\x48\x89\xdc\x48\x8b\x3c\x24"
 #define SYSCALL "\x0f\x05"
@@ -88,25 +85,8 @@ static bool stub(const struct section *plt, uint64_t address, struct unwind_rule
     return true;
 }
 
-// Compilers describe every instruction, so this is for code without rules: the places where its
-// frame pointer still, or again, belongs to the caller.
-static bool frame_edge(const struct section *code, uint64_t address, uint64_t start,
-                       const struct unwind_rule *table_rule, struct unwind_rule *rule) {
-    (void)start;
-    if (table_rule)
-        return false;
-    if (CODE_IS(code, address + 1, END_OF_CONTEXT) && !CODE_IS(code, address, RET)) {
-        *rule = (struct unwind_rule){.kind = RULE_PLANTED};
-        return true;
-    }
-    bool pushed = CODE_IS(code, address - 1, PUSH_RBP MOV_RSP_TO_RBP);
-    if (!pushed && !CODE_IS(code, address, PUSH_RBP MOV_RSP_TO_RBP) &&
-        !CODE_IS(code, address, ENDBR64 PUSH_RBP MOV_RSP_TO_RBP) && !CODE_IS(code, address, RET))
-        return false;
-    rule_at_entry(&x86_64_architecture, rule);
-    rule->cfa.offset += pushed ? 8 : 0;
-    rule->only_if_exact = true;
-    return true;
+static bool ends_context(const struct section *code, uint64_t address) {
+    return CODE_IS(code, address, END_OF_CONTEXT);
 }
 
 const struct architecture x86_64_architecture = {
@@ -114,11 +94,14 @@ const struct architecture x86_64_architecture = {
     .fp = RBP,
     .pc = RIP,
     .link = RIP,
+    .word_size = 8,
+    .preserved = 1 << RBX | 1 << RBP | 0xf << R12,
     .sampled_registers = 0xff0fff, // as perf does: all but the data segments
     .from_perf = {RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, RIP, -1, -1, -1, -1, -1, -1, -1, R8,
                   R9,  R10, R11, R12, R13, R14, R15, -1,  -1,  -1, -1, -1, -1, -1, -1, -1},
     .address_mask = address_mask,
+    .decode = decode_x86_64,
     .signal_return = signal_return,
     .stub = stub,
-    .frame_edge = frame_edge,
+    .ends_context = ends_context,
 };

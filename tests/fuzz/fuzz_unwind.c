@@ -7,6 +7,7 @@
 enum {
     FLAG_AARCH64 = 1 << 0,
     FLAG_WHOLE_STACK = 1 << 1,
+    FLAG_I386 = 1 << 2,
     RULES_PER_RUN = 64
 };
 
@@ -30,11 +31,21 @@ static const struct unwind_rule *find(void *tables, uint64_t address, enum stack
     return unwind_tables_rule(tables, address, why_not);
 }
 
+static const struct unwind_rule *derive(void *tables, uint64_t address, bool is_return,
+                                        enum rule_basis basis) {
+    return unwind_tables_derive(tables, address, is_return, basis);
+}
+
+static enum return_site site(void *tables, uint64_t address) {
+    return unwind_tables_site(tables, address);
+}
+
 static void search_the_code(struct unwind_tables *tables, struct section code) {
     for (uint64_t at = 0; at < code.size; at += code.size / RULES_PER_RUN + 1) {
         uint64_t address = code.address + at, start, end;
         enum stack_end why_not;
         unwind_tables_rule(tables, address, &why_not);
+        unwind_tables_derive(tables, address, at & 1, (enum rule_basis)(at % 3));
         if (unwind_tables_range(tables, address, &start, &end) &&
             (address < start || address >= end))
             abort();
@@ -47,11 +58,14 @@ static void walk(struct unwind_tables *tables, uint16_t machine, bool whole, str
     copy.registers = cursor_array(&rest, (uint64_t)__builtin_popcountll(copy.register_mask), 8);
     if (!copy.registers)
         return;
-    copy.bytes = rest.at;
+    copy.bytes = copy.chain = rest.at;
     copy.size = cursor_left(&rest);
+    copy.chain_length = copy.size / sizeof(uint64_t);
     AUTO_VEC unwound_frame_vec frames = {0};
-    enum stack_end end = unwind_stack(&copy, (struct rule_source){find, tables}, &frames);
-    if (end >= STACK_END_COUNT || !frames.count || frames.count > UNWIND_MOST_FRAMES)
+    enum stack_end end =
+        unwind_stack(&copy, (struct rule_source){find, derive, site, tables}, &frames);
+    if (end >= STACK_END_COUNT || !frames.count ||
+        frames.count > UNWIND_MOST_FRAMES + copy.chain_length)
         abort();
 }
 
@@ -69,7 +83,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         parts[i].bytes = mem_copy(cursor_bytes(&input, parts[i].size), parts[i].size);
     }
     struct unwind_sections sections = {
-        .machine = flags & FLAG_AARCH64 ? EM_AARCH64 : EM_X86_64,
+        .machine = flags & FLAG_AARCH64 ? EM_AARCH64
+                   : flags & FLAG_I386  ? EM_386
+                                        : EM_X86_64,
         .code = {parts[CODE], parts[STUBS]},
         .stubs = {parts[STUBS]},
         .eh_frame = parts[EH_FRAME],

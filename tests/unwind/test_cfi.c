@@ -64,7 +64,7 @@ static void compare_with_libdw(bool with_linker_index) {
     struct section eh_frame = section_named(elf, ".eh_frame");
     assert_int_equal(cfi_eh_frame_address(header), eh_frame.address);
     struct cfi_table table;
-    cfi_table_init_eh_frame(&table, eh_frame, with_linker_index ? header : (struct section){0});
+    cfi_table_init_eh_frame(&table, eh_frame, with_linker_index ? header : (struct section){0}, 8);
 
     Dwarf_CFI *cfi = dwarf_getcfi_elf(elf);
     uint64_t compared = 0;

@@ -15,7 +15,7 @@ enum {
 
 static struct recovered evaluate(const uint8_t *code, size_t size) {
     const uint64_t words[] = {0x1122334455667788, 42};
-    struct stack_memory memory = {(const uint8_t *)words, STACK, sizeof words};
+    struct stack_memory memory = {(const uint8_t *)words, STACK, sizeof words, false};
     struct unwind_frame frame = {0};
     frame_set(&frame, 7, STACK);
     frame_set(&frame, 16, PC);

@@ -8,12 +8,15 @@
 #define SLOT(index) (STACK + UINT64_C(8) * (index))
 #define WORDS(...)                                                                                 \
     .words = (uint64_t[]){__VA_ARGS__}, .word_count = COUNT_OF(((uint64_t[]){__VA_ARGS__}))
+#define CHAIN(...)                                                                                 \
+    .chain = (uint64_t[]){__VA_ARGS__}, .chain_length = COUNT_OF(((uint64_t[]){__VA_ARGS__}))
 #define ASSERT_WALK(sample, end, ...)                                                              \
     assert_walk(sample, end, (uint64_t[]){__VA_ARGS__}, COUNT_OF(((uint64_t[]){__VA_ARGS__})))
 
 enum {
     RBX = 3,
-    X29 = 29
+    X29 = 29,
+    NOT_AFTER_CALL = 0x77 // in each function
 };
 
 // Each function is 0x100 bytes long, and has one rule throughout.
@@ -38,6 +41,8 @@ struct sample {
     uint64_t pc, fp, rbx, link;
     const uint64_t *words;
     size_t word_count;
+    const uint64_t *chain;
+    size_t chain_length;
     bool whole_stack;
 };
 
@@ -80,6 +85,20 @@ static const struct unwind_rule *find(void *rules, uint64_t address, enum stack_
     return NULL;
 }
 
+static const struct unwind_rule *derive(void *rules, uint64_t address, bool is_return,
+                                        enum rule_basis basis) {
+    (void)rules, (void)address, (void)is_return, (void)basis;
+    return NULL;
+}
+
+static enum return_site site(void *rules, uint64_t address) {
+    (void)rules;
+    return address <= START || address > UNMAPPED ? SITE_NO_CODE
+           : address > NO_RULES                   ? SITE_UNREADABLE
+           : address % 0x100 == NOT_AFTER_CALL    ? SITE_NO_CALL
+                                                  : SITE_DIRECT_CALL;
+}
+
 static enum stack_end walk(struct sample sample, unwound_frame_vec *frames) {
     uint16_t machine = sample.machine ? sample.machine : EM_X86_64;
     struct unwind_rule rules[RULE_COUNT];
@@ -93,8 +112,10 @@ static enum stack_end walk(struct sample sample, unwound_frame_vec *frames) {
         .bytes = (const uint8_t *)sample.words,
         .size = 8 * sample.word_count,
         .whole_stack = sample.whole_stack,
+        .chain = (const uint8_t *)sample.chain,
+        .chain_length = sample.chain_length,
     };
-    return unwind_stack(&copy, (struct rule_source){find, rules}, frames);
+    return unwind_stack(&copy, (struct rule_source){find, derive, site, rules}, frames);
 }
 
 static void assert_walk(const struct sample *sample, enum stack_end end, const uint64_t *addresses,
@@ -217,6 +238,32 @@ static void a_handler_on_its_own_stack_ends_at_the_interrupted_frame(void **stat
     ASSERT_WALK(&sample, STACK_SWITCHED, LEAF, TRAMPOLINE + 1, PLAIN);
 }
 
+static void goes_on_along_the_kernels_chain(void **state) {
+    (void)state;
+    // The copy holds the record of the inner FRAMED, but not that of the outer.
+    struct sample sample = {.pc = FRAMED,
+                            .fp = SLOT(0),
+                            WORDS(SLOT(900), FRAMED + 1),
+                            CHAIN(FRAMED + 1, FRAMED + 2, START + 1)};
+    ASSERT_WALK(&sample, STACK_COMPLETE, FRAMED, FRAMED + 1, FRAMED + 2, START + 1);
+}
+
+static void never_grafts_a_chain_that_is_not_proved(void **state) {
+    (void)state;
+    struct sample no_record = {
+        .pc = LEAF, .fp = SLOT(900), WORDS(PLAIN + 1), CHAIN(FRAMED + 1, START + 1)};
+    ASSERT_WALK(&no_record, STACK_COPY_TOO_SHORT, LEAF, PLAIN + 1);
+    struct sample other_moment = {
+        .pc = FRAMED, .fp = SLOT(0), WORDS(SLOT(900), FRAMED + 1), CHAIN(FRAMED + 9, START + 1)};
+    ASSERT_WALK(&other_moment, STACK_COPY_TOO_SHORT, FRAMED, FRAMED + 1);
+    struct sample skips_a_caller = {
+        .pc = FRAMED, .fp = SLOT(900), WORDS(9), CHAIN(PLAIN + 1, START + 1)};
+    ASSERT_WALK(&skips_a_caller, STACK_COPY_TOO_SHORT, FRAMED, PLAIN + 1);
+    struct sample no_return_address = {
+        .pc = FRAMED, .fp = SLOT(900), WORDS(9), CHAIN(FRAMED + NOT_AFTER_CALL, START + 1)};
+    ASSERT_WALK(&no_return_address, STACK_COPY_TOO_SHORT, FRAMED);
+}
+
 static void depth_is_limited(void **state) {
     (void)state;
     AUTO_FREE uint64_t *words = NEW_ARRAY(uint64_t, UNWIND_MOST_FRAMES + 8);
@@ -263,6 +310,8 @@ int main(void) {
         cmocka_unit_test(a_false_frame_pointer_adds_no_frame),
         cmocka_unit_test(a_frame_pointer_that_loops_ends_the_walk),
         cmocka_unit_test(a_handler_on_its_own_stack_ends_at_the_interrupted_frame),
+        cmocka_unit_test(goes_on_along_the_kernels_chain),
+        cmocka_unit_test(never_grafts_a_chain_that_is_not_proved),
         cmocka_unit_test(depth_is_limited),
         cmocka_unit_test(aarch64_returns_through_the_link_register_and_strips_signatures),
         cmocka_unit_test(aarch64_finds_the_stack_pointer_again_after_a_frame_record),

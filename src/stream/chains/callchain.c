@@ -1,5 +1,7 @@
 #include "stream/chains/callchain.h"
 
+#include "stream/chains/unwound.h"
+
 void chain_builder_deinit(struct chain_builder *builder) {
     vec_free(&builder->unwound);
     vec_free(&builder->chain);
@@ -46,17 +48,6 @@ static void add_user_frame(struct chain_builder *builder, uint64_t address, bool
     vec_push(&builder->chain, address);
 }
 
-struct rule_context {
-    struct address_cache *cache;
-    struct address_scope scope;
-};
-
-static const struct unwind_rule *find_rule(void *context, uint64_t address,
-                                           enum stack_end *why_not) {
-    struct rule_context *rules = context;
-    return address_cache_rule(rules->cache, &rules->scope, address, why_not);
-}
-
 static void add_unwound_frames(struct chain_builder *builder, struct stream_item *item,
                                const struct sample *sample) {
     item->end_known = true;
@@ -64,17 +55,9 @@ static void add_unwound_frames(struct chain_builder *builder, struct stream_item
     if (sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_NONE &&
         record_cpumode(&item->record) != PERF_RECORD_MISC_USER)
         return;
-    struct stack_copy copy = {
-        .machine = sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_32 ? 0 : builder->machine,
-        .register_mask = sample->user_registers.mask,
-        .registers = sample->user_registers.values,
-        .bytes = sample->stack,
-        .size = sample->stack_valid,
-        .whole_stack = sample->stack_valid < sample->stack_size};
-    struct rule_context rules = {builder->cache, scope_for(item, PERF_RECORD_MISC_USER)};
     builder->unwound.count = 0;
-    enum stack_end end =
-        unwind_stack(&copy, (struct rule_source){find_rule, &rules}, &builder->unwound);
+    enum stack_end end = unwind_sample(builder->cache, item->user_space, builder->machine, sample,
+                                       &builder->unwound);
     if (!builder->unwound.count && record_cpumode(&item->record) == PERF_RECORD_MISC_USER)
         add_user_frame(builder, item->ip, false);
     VEC_EACH (frame, &builder->unwound)
@@ -98,6 +81,12 @@ struct chain chain_of(struct chain_builder *builder, struct pending *pending,
     struct chain chain = {sample->chain, sample->chain_length};
     if ((attr->sample_type & PERF_SAMPLE_STACK_USER) &&
         (attr->sample_type & PERF_SAMPLE_REGS_USER)) {
+        // A sampler that reads the stack itself hands in a finished chain, and no registers.
+        if (sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_NONE && chain.length &&
+            record_cpumode(&pending->item.record) == PERF_RECORD_MISC_USER) {
+            pending->item.end_known = true;
+            return chain;
+        }
         copy_kernel_part(builder, chain);
         add_unwound_frames(builder, &pending->item, sample);
     } else if ((attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) && sample->branch_count) {

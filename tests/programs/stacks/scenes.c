@@ -23,7 +23,9 @@ void descend(long depth);
     __asm__(".text; .type " #name ", @function; " #name ": " code "; .size " #name ", . - " #name)
 
 FUNCTION(framed_assembly, "push %rbp; mov %rsp, %rbp; sub $48, %rsp; call spin; leave; ret");
-FUNCTION(bare_assembly, "push %rbp; xor %ebp, %ebp; call spin; pop %rbp; ret");
+// The size of its frame is in a register, so its instructions do not tell it either.
+FUNCTION(bare_assembly, "push %rbp; and $0x30, %ebp; sub %rbp, %rsp; call spin; add %rbp, %rsp;"
+                        "pop %rbp; ret");
 FUNCTION(lost_return, ".cfi_startproc; push %rbp; .cfi_adjust_cfa_offset 8; mov 8(%rsp), %rbp;"
                       "movq $0x1234, 8(%rsp); call spin; mov %rbp, 8(%rsp); pop %rbp; ret;"
                       ".cfi_endproc");
