@@ -266,3 +266,13 @@ void calltree_expand(struct calltree *tree, struct call_node *node) {
     }
     qsort(node->children, node->child_count, sizeof *node->children, compare_nodes);
 }
+
+struct call_node *calltree_end_of_trunk(struct calltree *tree) {
+    struct call_node *node = &tree->root;
+    while (node->child_count &&
+           (node == &tree->root || weights_percent(&node->children->total, &node->total) >= 90)) {
+        node = node->children;
+        calltree_expand(tree, node);
+    }
+    return node;
+}

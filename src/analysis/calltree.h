@@ -40,5 +40,8 @@ DEFINE_AUTO(calltree);
 
 // Expanded already. Nodes live as long as the tree.
 struct call_node *calltree_root(struct calltree *tree);
+// From the heaviest child of the root, follows the child that has nine tenths of its parent for as
+// long as there is one.
+struct call_node *calltree_end_of_trunk(struct calltree *tree);
 // Does nothing the second time.
 void calltree_expand(struct calltree *tree, struct call_node *node);

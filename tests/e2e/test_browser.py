@@ -2,6 +2,7 @@
 import re
 
 import harness
+import madeup
 import terminal
 
 ROW = r"^[-+ ] +[\d.]+% +([\d.]+)%  \S+ +\S+ +\[\.\] "
@@ -18,6 +19,33 @@ class Table(terminal.TerminalCase):
         self.see("Samples", f" {heavy['samples']:,}  shares .* heavy$")
         self.press("s")
         self.see(r"^ +Self +Samples.*\n.* heavy$", without="Children")
+
+    def test_it_opens_where_the_stacks_fork(self):
+        self.browse()
+        self.see(r"_start$")
+        self.see_selected(r"\[\.\] outer")
+
+    def test_long_names_are_shortened_and_whole_on_request(self):
+        names = [f"sort<std::vector<shop::{fruit}, std::allocator<shop::{fruit}> > >::run"
+                 for fruit in ("Apple", "Pear")]
+        text = 0xffffffff81000000
+        (self.dir / "symbols").write_text("".join(
+            f"{text + 0x100 * index:x} T {name}\n"
+            for index, name in enumerate(["_text", *(n.replace(" ", "") for n in names),
+                                          "_etext"])))
+        made = madeup.Recording()
+        event = made.event()
+        made.mmap(-1, text, 0x1000, "[kernel.kallsyms]_text", offset=text)
+        for offset in 0x100, 0x100, 0x200:
+            made.sample(event, time=1, ip=text + offset, mode=madeup.MODE_KERNEL)
+        made.write(self.dir / "perf.data")
+        self.open("report", "--kallsyms", "symbols")
+        self.see("sort<.*Apple…>::run$", "sort<.*Pear…>::run$", without="allocator")
+        self.tmux("set", "-s", "set-clipboard", "on")
+        self.press("y", "w")
+        whole = names[0].replace(" ", "")
+        self.see(re.escape(whole), "Shared object")
+        self.assertEqual(self.tmux("show-buffer"), whole)
 
     def test_callees_and_callers(self):
         self.browse()

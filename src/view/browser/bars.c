@@ -24,6 +24,18 @@ static void describe_event(const struct browser *browser, struct output *out) {
     if (event->total.time_ns)
         output_printf(out, ", %s%.3f s", event->time_estimated ? "about " : "",
                       (double)event->total.time_ns / 1e9);
+    if (event->kept.samples != event->total.samples) {
+        output_str(out, ", ");
+        output_grouped(out, event->kept.samples, 0);
+        output_str(out, " kept by the filters");
+    }
+    if (event->kinds_of_core > 1)
+        output_printf(out, ", %u kinds of core", event->kinds_of_core);
+    if (browser->options.weighting != WEIGH_BY_PERIOD)
+        output_str(out, browser->options.weighting == WEIGH_BY_LATENCY ? ", shares of latency"
+                                                                       : ", shares of access cost");
+    if (event->unsampled.missing)
+        output_str(out, ", part not sampled (i)");
     if (event->multiplexed)
         output_str(out, ", multiplexed");
     uint64_t lost = profile_lost(profile);

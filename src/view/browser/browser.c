@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "view/browser/bars.h"
+#include "view/browser/clipboard.h"
 #include "view/browser/zoom.h"
 
 enum {
@@ -16,13 +17,15 @@ static const struct key_help common_keys[] = {
     {"< >", "scroll sideways"},
     {"/", "search as you type; Enter keeps it"},
     {"a", "annotate the function"},
+    {"w", "show the function's whole name"},
+    {"y", "copy that name to the clipboard"},
     {"f", "flame graph"},
     {"t", "zoom to a thread, or back out"},
-    {"d", "zoom to the function's module, or back out"},
+    {"d", "zoom to the function's binary or library, or back out"},
     {"Tab, Shift-Tab", "next or previous event"},
-    {"i", "facts about the recording, and all notes"},
-    {"p", "in assay top: pause, or go on"},
-    {"z", "in assay top: show only the last interval, or let samples fade"},
+    {"i", "information on the recording, and all warnings"},
+    {"p", "in assay top: pause or resume"},
+    {"z", "in assay top: show only the last interval, or let older samples decay"},
     {"Esc", "clear the search, go back, or leave the zoom"},
     {"q", "go back, or quit"},
     {"Q, Ctrl-C", "quit"},
@@ -154,6 +157,13 @@ static void press_common(struct pane *pane, int key) {
         browser_say(browser, "No event was sampled");
     } else if (key == 'a') {
         code_open(browser, function);
+    } else if ((key == 'w' || key == 'y') && !function) {
+        browser_say(browser, "Put the cursor on a function first");
+    } else if (key == 'w') {
+        name_open(browser, function);
+    } else if (key == 'y') {
+        clipboard_copy(function->label);
+        browser_say(browser, "Sent to the clipboard, if the terminal allows: %s", function->label);
     } else if (key == 'f') {
         flame_open(browser);
     } else if (key == 't') {

@@ -1,6 +1,8 @@
 // A flame graph that hangs from the top, one line for each level.
 #include "analysis/annotation/hits.h"
+#include "base/text.h"
 #include "view/browser/pane.h"
+#include "view/short_name.h"
 
 struct flame {
     struct pane pane;
@@ -44,7 +46,7 @@ static void measure_matches(struct pane *pane) {
     uint32_t count = names_function_count(profile->names);
     AUTO_FREE bool *matches = NEW_ARRAY(bool, count);
     for (uint32_t id = 0; id < count; id++)
-        matches[id] = pane_matches(pane, profile_function(profile, id)->name);
+        matches[id] = pane_matches_function(pane, profile_function(profile, id));
     struct weights matched = {0};
     VEC_EACH (entry, &profile->entries) {
         uint32_t at = 0;
@@ -76,21 +78,16 @@ static void rebuild(struct pane *pane) {
 }
 
 static enum style style_of_function(struct pane *pane, const struct function *function) {
-    if (function && pane_matches(pane, function->name))
+    if (function && pane_matches_function(pane, function))
         return STYLE_MATCH;
-    if (!function || function->kind == FUNCTION_MARKER)
-        return STYLE_MARKER;
-    return module_is_kernel(function->module)   ? STYLE_KERNEL
-           : module_is_jit(function->module)    ? STYLE_JIT
-           : function->kind == FUNCTION_INLINED ? STYLE_INLINED
-                                                : STYLE_USER;
+    return (enum style)(STYLE_FRAME + (function ? frame_class_of(function) : FRAME_THREAD));
 }
 
 static int column_of(double position) {
     return (int)(position + 0.5);
 }
 
-static void draw_box(struct flame *flame, struct pen pen, const struct box *box) {
+static void draw_box(struct flame *flame, struct pen pen, const struct box *box, const char *name) {
     const struct function *function = box->node->function;
     pen.selected = box->node == cursor_node(flame);
     pen.x = column_of(box->left);
@@ -99,8 +96,19 @@ static void draw_box(struct flame *flame, struct pen pen, const struct box *box)
         width = 1;
         pen.x -= pen.x == pen.right;
     }
-    AUTO_FREE char *label = str_format("|%s", function ? function->name : "all");
+    AUTO_FREE char *label = str_format("|%s", text_width(name) < (size_t)width ? name : short_name_base(name));
     pen_cell(&pen, style_of_function(&flame->pane, function), label, width);
+}
+
+static void draw_level(struct flame *flame, struct pen pen, const box_vec *boxes) {
+    AUTO_VEC string_vec labels = {0};
+    VEC_EACH (box, boxes)
+        vec_push(&labels, box->node->function ? box->node->function->label : "all");
+    CLEANUP(string_pool_deinit) struct string_pool pool = {0};
+    AUTO_FREE const char **names = short_names(labels.items, labels.count, &pool);
+    // Backwards, so that a cursor too narrow to see is drawn over its right neighbour.
+    for (size_t i = boxes->count; i-- > 0;)
+        draw_box(flame, pen, &boxes->items[i], names[i]);
 }
 
 // The boxes below those of `level`, but for the ones that are too narrow to see.
@@ -132,7 +140,7 @@ static void draw_caption(struct flame *flame, struct pen pen) {
     if (flame->pane.search.size)
         pen_printf(&pen, STYLE_MATCH, " %.2f%% matched ", flame->matched_percent);
     pen_printf(&pen, STYLE_HEADING, " %.2f%% %s", percent,
-               node->function                       ? node->function->name
+               node->function                       ? node->function->label
                : flame->direction == TOWARD_CALLEES ? "all, from the outermost caller down"
                                                     : "all, from the sampled function down");
     if (node->function)
@@ -151,12 +159,8 @@ static void draw(struct pane *pane, struct area area) {
     AUTO_VEC box_vec boxes = {0};
     vec_push(&boxes, (struct box){flame->way.items[0], 0, screen_width(area.screen)});
     for (size_t level = 0; level < end && boxes.count; level++) {
-        if (level >= flame->levels.top) {
-            struct pen pen = screen_pen(area.screen, area.top + (int)(level - flame->levels.top));
-            // Backwards, so that a cursor too narrow to see is drawn over its right neighbour.
-            for (size_t i = boxes.count; i-- > 0;)
-                draw_box(flame, pen, &boxes.items[i]);
-        }
+        if (level >= flame->levels.top)
+            draw_level(flame, screen_pen(area.screen, area.top + (int)(level - flame->levels.top)), &boxes);
         box_vec next = next_level(flame, &boxes, level);
         vec_free(&boxes);
         boxes = next;
@@ -233,7 +237,7 @@ void flame_open(struct browser *browser) {
     static const struct key_help keys[] = {
         {"Enter", "widen the box to the whole screen; Esc undoes that"},
         {"c", "start from the sampled functions, or from the outermost callers"},
-        {"colours", "yellow user, red kernel, blue inlined, green JIT, pink found"},
+        {"colours", FRAME_COLOURS_LEGEND ", pink matches the search"},
         {0},
     };
     static const struct pane_kind kind = {

@@ -44,7 +44,7 @@ enum tree_direction outline_direction(const struct browser *browser) {
 
 // All of its samples go on to one child.
 static bool is_link(const struct call_node *node) {
-    return node->child_count == 1 && !node->own.samples;
+    return node->child_count == 1 && !weights_any(&node->own);
 }
 
 // As in perf, a chain without a fork opens as a whole, and is not indented further.
@@ -84,7 +84,7 @@ static void add_tree(struct outline *outline, const struct browser *browser) {
     line->tree = known->tree;
     struct call_node *top = calltree_root(known->tree);
     if (top->child_count == 1 && line->row->function &&
-        str_equal(top->children->function->name, line->row->function->name)) {
+        str_equal(top->children->function->label, line->row->function->label)) {
         top = top->children;
         calltree_expand(known->tree, top);
     }
@@ -93,7 +93,7 @@ static void add_tree(struct outline *outline, const struct browser *browser) {
 
 static bool is_listed(struct pane *pane, const struct row *row) {
     const struct rows *rows = pane->browser->rows;
-    bool found = !pane->search.size;
+    bool found = !pane->search.size || (row->function && pane_matches_function(pane, row->function));
     for (size_t i = 0; i < rows->options.keys.count && !found; i++)
         found = pane_matches(pane, row->cells[i]);
     return found && row_is_heavy_enough(rows, row, pane->browser->options.percent_limit) &&

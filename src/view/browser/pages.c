@@ -1,4 +1,4 @@
-// Panes of plain text: the keys, and the facts of the recording.
+// Panes of plain text: the keys, a function's whole name, and information on the recording.
 #include "analysis/quality.h"
 #include "base/text.h"
 #include "view/browser/pane.h"
@@ -69,7 +69,7 @@ static bool press(struct pane *pane, int key) {
     struct page *page = (struct page *)pane;
     struct scroll scroll = {.cursor = page->top, .page = page->height};
     size_t positions = page->line_count - min_u64(page->line_count, page->height) + 1;
-    pane->closed = key == PRESS_ENTER || key == '?' || key == 'i';
+    pane->closed = key == PRESS_ENTER || key == '?' || key == 'i' || key == 'w';
     bool moved = scroll_press(&scroll, positions, key);
     page->top = scroll.cursor;
     return moved || pane->closed;
@@ -104,6 +104,18 @@ void help_open(struct browser *browser, const struct key_help *own, const struct
     add_keys(page, "Everywhere", common);
 }
 
+void name_open(struct browser *browser, const struct function *function) {
+    struct page *page = open_page(browser);
+    add_heading(page, function->kind == FUNCTION_INLINED ? "Inlined function" : "Function");
+    add(page, "", "%s", function->label);
+    if (function->linkage_name && !str_equal(function->linkage_name, function->label)) {
+        add_heading(page, "Symbol");
+        add(page, "", "%s", function->linkage_name);
+    }
+    add_heading(page, "Shared object");
+    add(page, "", "%s", function->module->identity.path);
+}
+
 static void add_recording(struct page *page, const struct recording *recording) {
     const struct header *header = recording->header;
     add_heading(page, recording->name);
@@ -119,23 +131,33 @@ static void add_recording(struct page *page, const struct recording *recording) 
             add(page, facts[i][0], "%s", facts[i][1]);
     const struct tally *tally = &recording->tally;
     add(page, "Duration", "%.3f s", (double)(tally->last_time - tally->first_time) / 1e9);
-    add(page, "Lost", "%zu", (size_t)tally_lost(tally));
+    add(page, "Lost samples", "%zu", (size_t)tally_lost_samples(tally));
+    if (tally_lost_side_band(tally))
+        add(page, "Lost other records", "%zu, so names may be wrong",
+            (size_t)tally_lost_side_band(tally));
 }
 
 static void add_event(struct page *page, const struct profile *profile, uint32_t index) {
     const struct profile_event *event = &profile->events.items[index];
     add_heading(page, event->name);
-    if (!page->pane.browser->options.live) {
+    const struct browser_options *options = &page->pane.browser->options;
+    if (!options->live) {
         add(page, "Samples", "%zu", (size_t)event->total.samples);
-        add(page, "Count", "%zu%s", (size_t)event->total.scaled,
+        if (options->weighting == WEIGH_BY_PERIOD)
+        add(page, "Event count", "%zu%s", (size_t)event->total.scaled,
             event->multiplexed ? ", scaled up from a multiplexed count" : "");
+    }
+    if (event->unsampled.missing) {
+        AUTO_OUTPUT struct output text = {0};
+        unsampled_describe(&event->unsampled, &text);
+        add(page, "Not sampled", "%s", output_string(&text));
     }
     if (event->sampling_ratio >= 0)
         add(page, "Sampling ratio", "%.2f%%", event->sampling_ratio);
     struct completeness stacks = profile_completeness(profile, index);
     if (stacks.judged)
-        add(page, "Complete stacks", "%s%.1f%%%s%s", stacks.estimated ? "about " : "",
-            100.0 * (double)stacks.complete / (double)stacks.judged, stacks.cure ? "; " : "",
+        add(page, "Complete stacks", "%s%.1f%%%s%s%s", stacks.estimated ? "about " : "",
+            stacks.percent, stacks.by_time ? " of the time" : "", stacks.cure ? "; for more, " : "",
             stacks.cure ? stacks.cure : "");
 }
 

@@ -76,6 +76,11 @@ bool pane_matches(struct pane *pane, const char *text) {
     return pane->search.size && strcasestr(text, output_string(&pane->search));
 }
 
+bool pane_matches_function(struct pane *pane, const struct function *function) {
+    return pane_matches(pane, function->label) ||
+           (function->name != function->label && pane_matches(pane, function->name));
+}
+
 enum style style_of_share(double percent) {
     return percent >= 5 ? STYLE_HOT : percent >= 0.5 ? STYLE_WARM : STYLE_PLAIN;
 }
@@ -83,5 +88,5 @@ enum style style_of_share(double percent) {
 uint64_t function_mark(uint64_t parent, const struct function *function) {
     const char *module = function->module->name;
     return hash_u64(hash_u64(parent + function->kind) ^ hash_bytes(module, strlen(module))) ^
-           hash_bytes(function->name, strlen(function->name));
+           hash_bytes(function->label, strlen(function->label));
 }

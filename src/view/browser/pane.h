@@ -73,6 +73,7 @@ void flame_open(struct browser *browser);
 void code_open(struct browser *browser, const struct function *function);
 void help_open(struct browser *browser, const struct key_help *own, const struct key_help *common);
 void facts_open(struct browser *browser);
+void name_open(struct browser *browser, const struct function *function);
 
 // A cursor in a list that is longer than the screen.
 struct scroll {
@@ -92,6 +93,8 @@ struct pen scroll_pen(const struct scroll *scroll, struct area area, size_t inde
 int key_as_arrow(int key);
 // Case is ignored. Nothing matches an empty search.
 bool pane_matches(struct pane *pane, const char *text);
+// By its label or by its name.
+bool pane_matches_function(struct pane *pane, const struct function *function);
 enum style style_of_share(double percent);
 // The same for a function's namesake after a refresh. Chained, it identifies a node of a tree.
 uint64_t function_mark(uint64_t parent, const struct function *function);

@@ -1,6 +1,8 @@
 // The first pane: the rows of a report, which open into call trees.
 #include "base/text.h"
 #include "view/browser/outline.h"
+#include "view/report/columns.h"
+#include "view/short_name.h"
 
 enum {
     SHARE_WIDTH = 9,
@@ -15,6 +17,7 @@ struct table {
     struct outline outline;
     struct scroll scroll;
     uint64_t cursor_mark; // 0 keeps the cursor on the first line
+    bool is_placed;       // the cursor has had its first place
     int widths[SORT_KEY_COUNT];
 };
 
@@ -45,9 +48,30 @@ static void relist(struct pane *pane) {
             table->scroll.cursor = i;
 }
 
+// The rows with the most Children are _start and its like, which only pass everything on.
+static void start_below_trunk(struct table *table) {
+    const struct browser *browser = table->pane.browser;
+    const struct rows_options *rows = &browser->options.rows;
+    AUTO(calltree) *tree = calltree_of_event(browser->profile, rows->event, TOWARD_CALLEES,
+                                             rows->keep, rows->keep_context);
+    const struct function *fork = calltree_end_of_trunk(tree)->function;
+    VEC_EACH (line, &table->outline.lines) {
+        if (fork && line->row->function && str_equal(line->row->function->label, fork->label)) {
+            table->scroll.cursor = (size_t)(line - table->outline.lines.items);
+            table->cursor_mark = line->mark;
+            return;
+        }
+    }
+}
+
 static void rebuild(struct pane *pane) {
-    outline_forget_trees(&((struct table *)pane)->outline);
+    struct table *table = (struct table *)pane;
+    outline_forget_trees(&table->outline);
     relist(pane);
+    const struct browser_options *options = &pane->browser->options;
+    if (!table->is_placed && options->rows.children && !options->live)
+        start_below_trunk(table);
+    table->is_placed = true;
 }
 
 static void searched(struct pane *pane) {
@@ -86,13 +110,11 @@ static void draw_shares(struct pen *pen, const struct rows *rows, const struct w
     }
 }
 
-static char *cell_text(const struct row *row, size_t column, enum sort_key key) {
-    const struct function *function = key == SORT_SYMBOL || key == SORT_SYMBOL_FROM ? row->function
-                                      : key == SORT_SYMBOL_TO ? row->branch_target
-                                                              : NULL;
+static char *cell_text(const struct row *row, size_t column, enum sort_key key, const char *name) {
+    const struct function *function = row_function_in(row, key);
     if (!function)
         return str_copy(row->cells[column]);
-    return str_format("[%c] %s%s", function_mode_letter(function), row->cells[column],
+    return str_format("[%c] %s%s", function_mode_letter(function), key == SORT_SYMBOL_TO ? row->cells[column] : name,
                       function->kind == FUNCTION_INLINED ? " (inlined)" : "");
 }
 
@@ -100,22 +122,23 @@ static char fold_sign(const struct outline_line *line) {
     return (char)(line->fold == FOLD_OPEN ? '-' : line->fold == FOLD_CLOSED ? '+' : ' ');
 }
 
-static void draw_row(const struct table *table, struct pen *pen, const struct outline_line *line) {
+static void draw_row(const struct table *table, struct pen *pen, const struct outline_line *line, const char *name) {
     const struct browser *browser = table->pane.browser;
     const struct row *row = line->row;
     pen_printf(pen, STYLE_PLAIN, "%c", fold_sign(line));
     if (browser->options.rows.children)
         draw_shares(pen, browser->rows, row->children);
     draw_shares(pen, browser->rows, row->self);
+    uint64_t self_ns = browser->options.weighting == WEIGH_BY_LATENCY ? weights_latency_ns(row->self) : row->self->time_ns;
     AUTO_OUTPUT struct output amounts = {0};
     if (browser->options.show_samples)
         output_grouped(&amounts, row->self->samples, AMOUNT_WIDTH);
     if (browser->options.show_time)
-        output_printf(&amounts, "%*.1f ms", AMOUNT_WIDTH - 3, (double)row->self->time_ns / 1e6);
+        output_printf(&amounts, "%*.1f ms", AMOUNT_WIDTH - 3, (double)self_ns / 1e6);
     pen_text(pen, STYLE_PLAIN, output_string(&amounts));
     const struct sort_keys *keys = &browser->options.rows.keys;
     for (size_t i = 0; i < keys->count; i++) {
-        AUTO_FREE char *text = cell_text(row, i, keys->keys[i]);
+        AUTO_FREE char *text = cell_text(row, i, keys->keys[i], name);
         pen_text(pen, STYLE_PLAIN, "  ");
         if (i + 1 < keys->count)
             pen_cell(pen, STYLE_PLAIN, text, table->widths[i]);
@@ -124,7 +147,7 @@ static void draw_row(const struct table *table, struct pen *pen, const struct ou
     }
 }
 
-static void draw_node(const struct table *table, struct pen *pen, const struct outline_line *line) {
+static void draw_node(const struct table *table, struct pen *pen, const struct outline_line *line, const char *name) {
     const struct function *function = line->node->function;
     const struct outline_line *parent = &table->outline.lines.items[line->parent];
     pen_printf(pen, STYLE_PLAIN, "%*s%c ", 2 * (int)line->indent + 1, "", fold_sign(line));
@@ -133,7 +156,7 @@ static void draw_node(const struct table *table, struct pen *pen, const struct o
         pen_printf(pen, STYLE_PLAIN, "%7s", "");
     else
         pen_printf(pen, style_of_share(percent), "%6.2f%%", percent);
-    pen_printf(pen, STYLE_PLAIN, " %s", function->name);
+    pen_printf(pen, STYLE_PLAIN, " %s", name);
     pen_printf(pen, STYLE_FAINT, "%s  %s", function->kind == FUNCTION_INLINED ? " (inlined)" : "",
                function->module->name);
 }
@@ -147,6 +170,23 @@ static const char *why_empty(const struct pane *pane) {
     return live && !live->ended ? "Waiting for samples." : "No samples.";
 }
 
+static const struct function *function_of(const struct outline_line *line) {
+    return line->node ? line->node->function : line->row->function;
+}
+
+// Shortened as far as leaves them apart from each other.
+static const char **visible_names(const struct table *table, size_t end, struct string_pool *pool) {
+    AUTO_VEC string_vec labels = {0};
+    for (size_t i = table->scroll.top; i < end; i++) {
+        const struct function *function = function_of(&table->outline.lines.items[i]);
+        // The file in a Python function's label stands beside it anyway.
+        vec_push(&labels, !function                           ? ""
+                          : module_is_script(function->module) ? function->name
+                                                               : function->label);
+    }
+    return short_names(labels.items, labels.count, pool);
+}
+
 static void draw(struct pane *pane, struct area area) {
     struct table *table = (struct table *)pane;
     struct area list = area_below(area, 1);
@@ -158,6 +198,8 @@ static void draw(struct pane *pane, struct area area) {
         pen_printf(&pen, STYLE_PLAIN, " %s", list.height ? why_empty(pane) : "");
         return;
     }
+    CLEANUP(string_pool_deinit) struct string_pool pool = {0};
+    AUTO_FREE const char **names = visible_names(table, end, &pool);
     // Deep in a tree, the view follows the cursor to the right.
     int indent = 2 * (int)cursor_line(table)->indent;
     for (size_t i = table->scroll.top; i < end; i++) {
@@ -165,9 +207,9 @@ static void draw(struct pane *pane, struct area area) {
         struct pen pen = scroll_pen(&table->scroll, list, i);
         if (line->node) {
             pen.x -= indent > WIDEST_INDENT ? indent - WIDEST_INDENT : 0;
-            draw_node(table, &pen, line);
+            draw_node(table, &pen, line, names[i - table->scroll.top]);
         } else {
-            draw_row(table, &pen, line);
+            draw_row(table, &pen, line, names[i - table->scroll.top]);
         }
         pen_fill(&pen, STYLE_PLAIN);
     }
@@ -262,7 +304,7 @@ static bool press(struct pane *pane, int key) {
 
 static const struct function *function_at_cursor(struct pane *pane) {
     const struct outline_line *line = cursor_line((struct table *)pane);
-    return !line ? NULL : line->node ? line->node->function : line->row->function;
+    return line ? function_of(line) : NULL;
 }
 
 static void destroy(struct pane *pane) {
@@ -273,11 +315,11 @@ void table_open(struct browser *browser) {
     static const struct key_help keys[] = {
         {"Enter, +", "open or close the call tree; without stacks, annotate"},
         {"Right, Left", "open; close, or go to the parent"},
-        {"e", "open the hot paths below"},
+        {"e", "open every path below that holds a tenth of this line"},
         {"C", "close everything"},
         {"c", "switch between callers and callees"},
         {"s", "order by Self, or by Children"},
-        {"n, T", "show or hide samples, time"},
+        {"n, T", "show or hide the columns of samples and of time"},
         {0},
     };
     static const struct pane_kind kind = {
