@@ -76,9 +76,9 @@ static const struct command *find_command(const struct command *const *commands,
 }
 
 static bool only_perf_has(const char *word) {
-    static const char *const names[] = {
-        "bench",    "c2c",  "check", "config", "daemon", "ftrace", "inject", "iostat",
-        "kallsyms", "kmem", "kvm",   "kwork",  "lock",   "probe",  "test",   "timechart"};
+    static const char *const names[] = {"bench",  "c2c",    "check",    "daemon", "ftrace",
+                                        "inject", "iostat", "kallsyms", "kmem",   "kvm",
+                                        "kwork",  "lock",   "probe",    "test",   "timechart"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (str_equal(word, names[i]))
             return true;
@@ -97,12 +97,26 @@ static struct error *unknown_command(const char *word) {
     return suggestion_error(&nearest, *word == '-' ? "option" : "command", "see 'assay --help'");
 }
 
+// Tools such as hotspot look here for what they may ask of `record`, by perf's names.
+static void print_build_options(struct output *out) {
+    static const char *const present[] = {"aio",           "dwarf", "dwarf-unwind", "libelf",
+                                          "libtraceevent", "lzma",  "zstd"};
+    static const char *const lacking[] = {"bpf", "bpf_skeletons", "libopencsd", "libperl",
+                                          "libpython"};
+    for (size_t i = 0; i < COUNT_OF(present); i++)
+        output_printf(out, "%22s: [ on  ]\n", present[i]);
+    for (size_t i = 0; i < COUNT_OF(lacking); i++)
+        output_printf(out, "%22s: [ OFF ]\n", lacking[i]);
+}
+
 // A tool that drives perf reads its version to choose options, so it is told the one we follow.
-static int print_version(const char *started_as) {
+static int print_version(const char *started_as, bool with_build_options) {
     AUTO_OUTPUT struct output out = console_stdout();
     output_str(&out, str_equal(path_base(started_as), "perf")
                          ? "perf version 7.2 (assay " ASSAY_VERSION ")\n"
                          : "assay version " ASSAY_VERSION "\n");
+    if (with_build_options)
+        print_build_options(&out);
     return exit_status(output_flush(&out));
 }
 
@@ -139,7 +153,9 @@ int main(int argc, char **argv) {
     int at = apply_global_options(argc, argv);
     const char *word = at < argc ? argv[at] : "help";
     if (str_equal(word, "--version") || str_equal(word, "-v") || str_equal(word, "version"))
-        return print_version(argv[0]);
+        return print_version(argv[0], at + 1 < argc && str_equal(argv[at + 1], "--build-options"));
+    if (str_equal(word, "-vv"))
+        return print_version(argv[0], true);
     bool wants_help = str_equal(word, "--help") || str_equal(word, "-h") || str_equal(word, "help");
     if (wants_help && ++at >= argc)
         return print_help(NULL);

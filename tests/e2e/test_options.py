@@ -33,6 +33,39 @@ class Options(harness.Case):
     def test_several_files_after_one_i(self):
         self.assertEqual(self.samples("-i", "perf.data", "perf.data", "perf.data", "-c", "two"), 6)
 
+    def test_settings_are_defaults_that_options_override(self):
+        (self.dir / ".perfconfig").write_bytes(
+            b"\xef\xbb\xbf# mine\r\n[Report]\r\n\tsort_order = \"pid\" ; by process\r\n"
+            b"\tpercent-limit=20\r\n[colors]\r\n\ttop = red, default")
+
+        def rows(*options):
+            return self.assay("report", "-q", "-t,", *options).stdout.split()
+        self.assertEqual(rows(), ["57.14%,3:four", "28.57%,2:two"])
+        self.assertEqual(rows("-s", "comm", "--percent-limit", 50), ["57.14%,four"])
+        self.assay("config", "report.percent-limit=x", "report.children=no", "a.b=c \"d\" #e")
+        self.assertEqual(self.assay("config").stdout.splitlines(), [
+            "report.sort_order=pid", "report.percent-limit=x", "report.children=no",
+            "colors.top=red, default", 'a.b=c "d" #e'])
+        self.assertEqual(self.assay("config", "colors.top").stdout, "colors.top=red, default\n")
+        self.assertIn(b"; by process", (self.dir / ".perfconfig").read_bytes())
+        self.assertIn("the setting report.percent-limit", self.assay("report", status=1).stderr)
+        self.assertEqual(self.assay("config", env={"PERF_CONFIG": "/dev/null"}).stdout, "")
+
+    def test_a_damaged_file_of_settings_is_a_warning(self):
+        (self.dir / ".perfconfig").write_text("[report\n")
+        self.assertIn("line 1 of", self.assay("report").stderr)
+        self.assay("config", status=1)
+
+    def test_a_setting_says_what_g_records(self):
+        self.need_sampling()
+        self.assay("config", "call-graph.record-mode=dwarf", "call-graph.dump-size=1024")
+        for options, copies in ([], False), (["-g"], True), (["-g", "--call-graph", "fp"], False):
+            self.assay("record", *options, "true")
+            self.assertEqual("sample_stack_user: 1024" in self.assay("evlist", "-v").stdout, copies)
+
+    def test_build_options_as_hotspot_reads_them(self):
+        self.assertIn("zstd: [ on  ]", self.assay("version", "--build-options").stdout)
+
     def test_help_fits_in_80_columns(self):
         def commands(*words):
             text = self.assay(*words, "--help").stdout

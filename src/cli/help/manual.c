@@ -120,6 +120,7 @@ void manual_print_overview(struct output *out) {
         {"PERF_BUILDID_DIR", "the build-id cache (~/.debug); --buildid-dir sets it too"},
         {"DEBUGINFOD_URLS", "debuginfod servers to ask for debug files"},
         {"PERF_PAGER, PAGER", "the pager (less); empty for none, as with --no-pager"},
+        {"PERF_CONFIG", "the configuration file, in place of ~/.perfconfig; see assay-config(1)"},
         {"NO_COLOR", "turns colour off"},
     };
     put_head(out, "assay", HELP_SUMMARY);

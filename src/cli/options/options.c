@@ -6,6 +6,7 @@
 
 #include "base/containers/arena.h"
 #include "base/text.h"
+#include "cli/config.h"
 #include "cli/console.h"
 #include "cli/help/help.h"
 
@@ -157,11 +158,15 @@ static char joiner_of(const struct option_spec *spec) {
     return is_list ? ',' : str_equal(spec->value, "PATTERN") ? '|' : 0;
 }
 
-// The result stands in for a word of argv, and so lasts as long: until the program exits.
+// A copy that stands in for a word of argv, and so lasts as long: until the program exits.
+static const char *lasting_word(const char *text) {
+    static struct arena words;
+    return arena_string(&words, text, strlen(text));
+}
+
 static const char *join_words(const char *first, char joiner, const char *second) {
-    static struct arena joined;
     AUTO_FREE char *text = str_format("%s%c%s", first, joiner, second);
-    return arena_string(&joined, text, strlen(text));
+    return lasting_word(text);
 }
 
 static bool was_given(const struct parser *parser, const void *member) {
@@ -297,14 +302,65 @@ static struct error *apply(struct parser *parser, int code, int argc, char **arg
     }
 }
 
+static const struct binding *binding_named(const struct parser *parser, const char *name) {
+    VEC_EACH (binding, &parser->by_name)
+        if (binding->spec && str_equal(binding->name, name))
+            return binding;
+    return NULL;
+}
+
+static struct error *apply_setting(struct parser *parser, const struct configured_option *option) {
+    const struct binding *binding = binding_named(parser, option->name);
+    if (!binding)
+        return NULL;
+    if (binding->action == ACTION_NEGATE) {
+        negate(binding);
+        return NULL;
+    }
+    return error_wrap(store(parser, binding, lasting_word(option->value ? option->value : "")),
+                      "the setting %s (see 'assay config')", option->setting);
+}
+
+static struct error *apply_words(struct parser *parser, const configured_option_vec *settings,
+                                 int argc, char **argv) {
+    VEC_EACH (setting, settings)
+        if (!setting->after)
+            TRY(apply_setting(parser, setting));
+    parser->given.count = 0; // a list that is typed replaces the configured one
+
+    bool has_letter[COUNT_OF(parser->by_letter)] = {0};
+    AUTO_VEC string_vec typed = {0};
+    const char *letters = output_string(&parser->letters);
+    optind = 0;
+    for (int code;
+         (code = getopt_long(argc, argv, letters, parser->long_options.items, NULL)) >= 0;) {
+        TRY(apply(parser, code, argc, argv));
+        if (code >= FIRST_LONG_CODE)
+            vec_push(&typed, parser->by_name.items[code - FIRST_LONG_CODE].name);
+        else
+            has_letter[code] = true;
+    }
+    VEC_EACH (setting, settings) {
+        bool applies = has_letter[(int)setting->after];
+        VEC_EACH (name, &typed)
+            applies &= !str_equal(*name, setting->name);
+        if (applies)
+            TRY(apply_setting(parser, setting));
+    }
+    return NULL;
+}
+
 struct error *options_parse(const struct command *command, int *argc, char ***argv, void *values) {
     CLEANUP(parser_deinit) struct parser parser;
     parser_init(&parser, command, values);
-    const char *letters = output_string(&parser.letters);
-    optind = 0;
-    for (int code;
-         (code = getopt_long(*argc, *argv, letters, parser.long_options.items, NULL)) >= 0;)
-        TRY(apply(&parser, code, *argc, *argv));
+    AUTO_CONFIG struct config config = {0};
+    struct error *damage = config_read(&config, CONFIG_ALL);
+    if (damage && !str_equal(command->name, "config"))
+        console_say("some settings are ignored: %s", damage->message);
+    error_free(damage);
+    config_set_environment(&config, command->name);
+    AUTO_VEC configured_option_vec settings = config_options(&config, command->name);
+    TRY(apply_words(&parser, &settings, *argc, *argv));
     *argc -= optind;
     *argv += optind;
     if (*argc && !command->operands)

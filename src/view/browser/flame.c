@@ -96,7 +96,8 @@ static void draw_box(struct flame *flame, struct pen pen, const struct box *box,
         width = 1;
         pen.x -= pen.x == pen.right;
     }
-    AUTO_FREE char *label = str_format("|%s", text_width(name) < (size_t)width ? name : short_name_base(name));
+    AUTO_FREE char *label =
+        str_format("|%s", text_width(name) < (size_t)width ? name : short_name_base(name));
     pen_cell(&pen, style_of_function(&flame->pane, function), label, width);
 }
 
@@ -160,7 +161,8 @@ static void draw(struct pane *pane, struct area area) {
     vec_push(&boxes, (struct box){flame->way.items[0], 0, screen_width(area.screen)});
     for (size_t level = 0; level < end && boxes.count; level++) {
         if (level >= flame->levels.top)
-            draw_level(flame, screen_pen(area.screen, area.top + (int)(level - flame->levels.top)), &boxes);
+            draw_level(flame, screen_pen(area.screen, area.top + (int)(level - flame->levels.top)),
+                       &boxes);
         box_vec next = next_level(flame, &boxes, level);
         vec_free(&boxes);
         boxes = next;

@@ -93,7 +93,8 @@ static void add_tree(struct outline *outline, const struct browser *browser) {
 
 static bool is_listed(struct pane *pane, const struct row *row) {
     const struct rows *rows = pane->browser->rows;
-    bool found = !pane->search.size || (row->function && pane_matches_function(pane, row->function));
+    bool found =
+        !pane->search.size || (row->function && pane_matches_function(pane, row->function));
     for (size_t i = 0; i < rows->options.keys.count && !found; i++)
         found = pane_matches(pane, row->cells[i]);
     return found && row_is_heavy_enough(rows, row, pane->browser->options.percent_limit) &&

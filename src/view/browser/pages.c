@@ -144,8 +144,8 @@ static void add_event(struct page *page, const struct profile *profile, uint32_t
     if (!options->live) {
         add(page, "Samples", "%zu", (size_t)event->total.samples);
         if (options->weighting == WEIGH_BY_PERIOD)
-        add(page, "Event count", "%zu%s", (size_t)event->total.scaled,
-            event->multiplexed ? ", scaled up from a multiplexed count" : "");
+            add(page, "Event count", "%zu%s", (size_t)event->total.scaled,
+                event->multiplexed ? ", scaled up from a multiplexed count" : "");
     }
     if (event->unsampled.missing) {
         AUTO_OUTPUT struct output text = {0};

@@ -114,7 +114,8 @@ static char *cell_text(const struct row *row, size_t column, enum sort_key key, 
     const struct function *function = row_function_in(row, key);
     if (!function)
         return str_copy(row->cells[column]);
-    return str_format("[%c] %s%s", function_mode_letter(function), key == SORT_SYMBOL_TO ? row->cells[column] : name,
+    return str_format("[%c] %s%s", function_mode_letter(function),
+                      key == SORT_SYMBOL_TO ? row->cells[column] : name,
                       function->kind == FUNCTION_INLINED ? " (inlined)" : "");
 }
 
@@ -122,14 +123,17 @@ static char fold_sign(const struct outline_line *line) {
     return (char)(line->fold == FOLD_OPEN ? '-' : line->fold == FOLD_CLOSED ? '+' : ' ');
 }
 
-static void draw_row(const struct table *table, struct pen *pen, const struct outline_line *line, const char *name) {
+static void draw_row(const struct table *table, struct pen *pen, const struct outline_line *line,
+                     const char *name) {
     const struct browser *browser = table->pane.browser;
     const struct row *row = line->row;
     pen_printf(pen, STYLE_PLAIN, "%c", fold_sign(line));
     if (browser->options.rows.children)
         draw_shares(pen, browser->rows, row->children);
     draw_shares(pen, browser->rows, row->self);
-    uint64_t self_ns = browser->options.weighting == WEIGH_BY_LATENCY ? weights_latency_ns(row->self) : row->self->time_ns;
+    uint64_t self_ns = browser->options.weighting == WEIGH_BY_LATENCY
+                           ? weights_latency_ns(row->self)
+                           : row->self->time_ns;
     AUTO_OUTPUT struct output amounts = {0};
     if (browser->options.show_samples)
         output_grouped(&amounts, row->self->samples, AMOUNT_WIDTH);
@@ -147,7 +151,8 @@ static void draw_row(const struct table *table, struct pen *pen, const struct ou
     }
 }
 
-static void draw_node(const struct table *table, struct pen *pen, const struct outline_line *line, const char *name) {
+static void draw_node(const struct table *table, struct pen *pen, const struct outline_line *line,
+                      const char *name) {
     const struct function *function = line->node->function;
     const struct outline_line *parent = &table->outline.lines.items[line->parent];
     pen_printf(pen, STYLE_PLAIN, "%*s%c ", 2 * (int)line->indent + 1, "", fold_sign(line));
@@ -180,7 +185,7 @@ static const char **visible_names(const struct table *table, size_t end, struct 
     for (size_t i = table->scroll.top; i < end; i++) {
         const struct function *function = function_of(&table->outline.lines.items[i]);
         // The file in a Python function's label stands beside it anyway.
-        vec_push(&labels, !function                           ? ""
+        vec_push(&labels, !function                            ? ""
                           : module_is_script(function->module) ? function->name
                                                                : function->label);
     }
