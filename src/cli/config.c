@@ -87,7 +87,7 @@ void config_deinit(struct config *config) {
     string_pool_deinit(&config->texts);
 }
 
-static struct setting *find_setting(const struct config *config, const char *name) {
+static struct config_entry *find_setting(const struct config *config, const char *name) {
     VEC_EACH (setting, &config->settings)
         if (strcasecmp(setting->name, name) == 0)
             return setting;
@@ -95,7 +95,7 @@ static struct setting *find_setting(const struct config *config, const char *nam
 }
 
 const char *config_value(const struct config *config, const char *name) {
-    const struct setting *setting = find_setting(config, name);
+    const struct config_entry *setting = find_setting(config, name);
     return setting ? setting->value : NULL;
 }
 
@@ -119,9 +119,10 @@ static struct error *read_file(struct config *config, const char *path) {
             return error_new("line %zu of %s is neither [SECTION] nor NAME = VALUE", number, path);
         if (!line.name.size)
             continue;
-        struct setting setting = {string_pool_intern(&config->texts, output_string(&line.name)),
-                                  string_pool_intern(&config->texts, output_string(&line.value))};
-        struct setting *earlier = find_setting(config, setting.name);
+        struct config_entry setting = {
+            string_pool_intern(&config->texts, output_string(&line.name)),
+            string_pool_intern(&config->texts, output_string(&line.value))};
+        struct config_entry *earlier = find_setting(config, setting.name);
         if (earlier)
             *earlier = setting;
         else

@@ -7,14 +7,14 @@
 #include "base/containers/string_pool.h"
 #include "base/error.h"
 
-struct setting {
+struct config_entry {
     const char *name; // "section.key", in lower case
     const char *value;
 };
 
 // All zeroes is empty.
 struct config {
-    VEC(struct setting) settings; // each name once, with its last value
+    VEC(struct config_entry) settings; // each name once, with its last value
     struct string_pool texts;
 };
 

@@ -124,8 +124,6 @@ static void bind_perf_options(struct parser *parser, const struct perf_options *
 static void bind_negations(struct parser *parser) {
     for (size_t i = 0, count = parser->by_name.count; i < count; i++) {
         struct binding binding = parser->by_name.items[i];
-        if (binding.spec && binding.spec->kind == OPTION_CALL)
-            continue;
         AUTO_FREE char *opposite = str_starts(binding.name, "no-")
                                        ? str_copy(binding.name + 3)
                                        : str_format("no-%s", binding.name);
@@ -289,6 +287,8 @@ static struct error *apply(struct parser *parser, int code, int argc, char **arg
     case ACTION_STORE:
         return error_wrap(store_values(parser, binding, argc, argv), "%s", spelling);
     case ACTION_NEGATE:
+        if (binding->spec->kind == OPTION_CALL && was_given(parser, binding->member))
+            return error_new("%s cannot undo an earlier option; leave that one out", spelling);
         negate(binding);
         return NULL;
     case ACTION_REFUSE:

@@ -7,7 +7,8 @@
 //     FILE...               a LIST that also takes the words after it, as the shell expands a
 //                           pattern, unless the command has operands
 //
-// As in perf, every long option but a CALL has a --no- form, which restores its default.
+// As in perf, every long option has a --no- form, which restores its default. That of a CALL
+// fails if there is anything to restore.
 #pragma once
 
 #include "base/containers/vec.h"
