@@ -51,7 +51,6 @@ static void add_user_frame(struct chain_builder *builder, uint64_t address, bool
 static void add_unwound_frames(struct chain_builder *builder, struct stream_item *item,
                                const struct sample *sample) {
     item->end_known = true;
-    // A thread of the kernel has no user registers, and its own chain is all there is.
     if (sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_NONE &&
         record_cpumode(&item->record) != PERF_RECORD_MISC_USER)
         return;
@@ -81,9 +80,9 @@ struct chain chain_of(struct chain_builder *builder, struct pending *pending,
     struct chain chain = {sample->chain, sample->chain_length};
     if ((attr->sample_type & PERF_SAMPLE_STACK_USER) &&
         (attr->sample_type & PERF_SAMPLE_REGS_USER)) {
-        // A sampler that reads the stack itself hands in a finished chain, and no registers.
-        if (sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_NONE && chain.length &&
-            record_cpumode(&pending->item.record) == PERF_RECORD_MISC_USER) {
+        // A thread of the kernel has no user registers, and its own chain is all there is. A
+        // sampler that reads the stack itself hands in a finished chain in the same way.
+        if (sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_NONE && chain.length) {
             pending->item.end_known = true;
             return chain;
         }

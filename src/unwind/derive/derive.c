@@ -78,7 +78,7 @@ static bool rule_at_return(const struct derivation *derivation, const struct cod
     }
     if (has_link_register(architecture)) {
         rule->return_address = recovery_of(path->registers[architecture->link], cfa);
-        return rule->return_address.kind == RECOVER_AT_CFA ||
+        return (rule->return_address.kind == RECOVER_AT_CFA && rule->return_address.offset < 0) ||
                (rule->return_address.kind == RECOVER_REGISTER && !derivation->is_return);
     }
     // A call that never returns falls into the next function, whose frame is then off by one word.
@@ -86,30 +86,31 @@ static bool rule_at_return(const struct derivation *derivation, const struct cod
     return !from_sp || !(alignments & ~(1U << cfa.offset % CALL_ALIGNMENT));
 }
 
-static bool derive_from_return(const struct derivation *derivation, struct unwind_rule *rule) {
+enum certainty {
+    NOT_FOUND,
+    LIKELY, // if the calls on the way do return
+    CERTAIN
+};
+
+static enum certainty derive_from_return(const struct derivation *derivation,
+                                         struct unwind_rule *rule) {
     const struct architecture *architecture = derivation->architecture;
     if (derivation->is_return && derivation->address == derivation->end)
-        return false;
+        return NOT_FOUND;
     AUTO_EXPLORATION exploration = {
         .architecture = architecture, .code = derivation->code, .end = derivation->end};
     exploration_begin(&exploration, derivation->address);
-    bool found = false;
-    uint32_t calls = 0;
     const struct code_path *path;
     const struct stack_instruction *instruction;
-    // The other paths with as few calls are followed too, in case they disagree.
-    while (exploration_next(&exploration, &path, &instruction) &&
-           (!found || path->calls == calls)) {
-        struct unwind_rule other;
+    while (exploration_next(&exploration, &path, &instruction)) {
         if ((instruction->flow != FLOW_RETURN && instruction->flow != FLOW_TAIL_CALL) ||
-            !rule_at_return(derivation, path, found ? &other : rule))
+            !rule_at_return(derivation, path, rule))
             continue;
-        if (found && other.cfa.source == rule->cfa.source && other.cfa.offset != rule->cfa.offset)
-            return false;
-        found = true;
-        calls = path->calls;
+        if (exploration.sp_varies && rule->cfa.source == architecture->sp)
+            break;
+        return path->calls || derivation->is_return ? LIKELY : CERTAIN;
     }
-    return found && !(exploration.sp_varies && rule->cfa.source == architecture->sp);
+    return NOT_FOUND;
 }
 
 // From the function's start to the address. The origin is the caller's frame.
@@ -180,6 +181,20 @@ static void note_instruction(const struct derivation *derivation, const struct c
     survey->is_confirmed |= returns || instruction->flow == FLOW_CALL;
 }
 
+// To do without a frame pointer that the function has, all its paths must be seen: any may call
+// alloca.
+static void survey_paths(const struct derivation *derivation, struct exploration *exploration,
+                         struct survey *survey) {
+    const struct code_path *path;
+    const struct stack_instruction *instruction;
+    while (survey->is_plausible && exploration_next(exploration, &path, &instruction)) {
+        note_instruction(derivation, path, instruction, survey);
+        if (survey->reached && derivation->basis != BASIS_STACK_POINTER &&
+            (derivation->start || survey->is_confirmed))
+            break;
+    }
+}
+
 static void survey_function(const struct derivation *derivation, uint64_t start,
                             struct survey *survey) {
     AUTO_EXPLORATION exploration = {.architecture = derivation->architecture,
@@ -188,32 +203,31 @@ static void survey_function(const struct derivation *derivation, uint64_t start,
                                     .end = derivation->end};
     exploration_begin(&exploration, start);
     *survey = (struct survey){.is_plausible = true};
-    const struct code_path *path;
-    const struct stack_instruction *instruction;
-    while (survey->is_plausible && exploration_next(&exploration, &path, &instruction))
-        note_instruction(derivation, path, instruction, survey);
+    survey_paths(derivation, &exploration, survey);
     if (!survey->reached && survey->has_switch && derivation->start) {
         // What no branch leads to must be a case of the switch.
         AUTO_VEC u64_vec starts = {0};
         list_block_starts(derivation, start, false, &starts);
         survey->at_switch.address = starts.count ? *vec_last(&starts) : start;
         exploration_add(&exploration, &survey->at_switch);
-        while (exploration_next(&exploration, &path, &instruction))
-            note_instruction(derivation, path, instruction, survey);
+        survey_paths(derivation, &exploration, survey);
     }
     survey->sp_varies = exploration.sp_varies || exploration.sp_is_lost;
 }
 
-// The child's side of clone calls the thread's function, and has no caller to return to. It shows
-// that as the ABI asks, by clearing the frame pointer, or by giving up the link register.
+// The child's side of clone has no caller. Straight after the system call it pops an argument that
+// it never pushed, clears the frame pointer or gives up the link register, and calls the thread's
+// function.
 static bool is_thread_entry(const struct architecture *architecture, const struct code_path *path,
                             bool is_return) {
-    if (!path->made_system_call || !is_return)
+    if (!path->made_system_call || !is_return || path->calls)
+        return false;
+    struct term sp = path->registers[architecture->sp], fp = path->registers[architecture->fp];
+    if (!term_is_from(sp, architecture->sp) || sp.offset <= 0)
         return false;
     if (has_link_register(architecture))
         return !path_saved_place(path, architecture->link);
-    return terms_equal(path->registers[architecture->fp], (struct term){.kind = TERM_CONSTANT}) &&
-           !path_saved_place(path, architecture->fp);
+    return fp.kind == TERM_CONSTANT && !fp.offset && !path_saved_place(path, architecture->fp);
 }
 
 static struct recovery recovery_of_original(const struct derivation *derivation,
@@ -280,6 +294,14 @@ static bool derive_from_start(const struct derivation *derivation, struct unwind
 }
 
 bool derive_rule(const struct derivation *derivation, struct unwind_rule *rule) {
-    return (derivation->basis == BASIS_ANY && derive_from_return(derivation, rule)) ||
-           derive_from_start(derivation, rule);
+    enum certainty certainty =
+        derivation->basis == BASIS_ANY ? derive_from_return(derivation, rule) : NOT_FOUND;
+    if (certainty != LIKELY)
+        return certainty == CERTAIN || derive_from_start(derivation, rule);
+    struct unwind_rule other;
+    if (!derivation->start || !derive_from_start(derivation, &other))
+        return true;
+    bool contradicts = other.cfa.source == rule->cfa.source && other.cfa.offset != rule->cfa.offset;
+    *rule = other;
+    return !contradicts;
 }

@@ -2,9 +2,9 @@
 // assembly, programs built with -fno-asynchronous-unwind-tables.
 //
 // The first way is to run the code on from the address to a return, which needs no symbols. Where
-// there is no return, or the way to it is in doubt, the code is run from the function's start to
-// the address. A derived rule can still be wrong, so the walk checks each return address that one
-// yields against the call before it.
+// there is no return, or the way to it passes a call, the code is also run from the function's
+// start to the address, and the two must not contradict each other. A derived rule can still be
+// wrong, so the walk checks each return address that one yields against the call before it.
 #pragma once
 
 #include "unwind/architecture.h"

@@ -46,6 +46,9 @@ static void store(const struct architecture *architecture, struct code_path *pat
     struct saved_word *word = saved_at(path, place);
     uint64_t wanted = architecture->preserved | UINT64_C(1) << architecture->link;
     bool is_saving = value.kind == TERM_REGISTER && !value.offset && wanted >> value.base & 1;
+    // A function that is reached by a tail call saves again what the epilogue has just restored.
+    is_saving |=
+        wanted >> number & 1 && (value.kind == TERM_MEMORY || number == architecture->link);
     if (!word && is_saving && is_on_stack(architecture, place) && path->saved_count < MOST_SAVED)
         word = &path->saved[path->saved_count++];
     if (word)
@@ -133,12 +136,16 @@ static void advance(struct exploration *exploration) {
     bool leaves =
         exploration->start && exploration->end &&
         (instruction->target < exploration->start || instruction->target >= exploration->end);
-    if ((instruction->flow == FLOW_BRANCH || instruction->flow == FLOW_JUMP) && !leaves) {
-        path->address = instruction->target;
+    bool jumps = (instruction->flow == FLOW_BRANCH || instruction->flow == FLOW_JUMP) && !leaves;
+    bool goes_on = falls_through(instruction) && next != exploration->end;
+    // A loop is taken before its exit, so that one which moves the stack pointer is seen to.
+    bool jumps_first = jumps && (!goes_on || instruction->target <= path->address);
+    if (jumps && goes_on) {
+        path->address = jumps_first ? next : instruction->target;
         exploration_add(exploration, path);
     }
-    path->address = next;
-    exploration->is_running = falls_through(instruction) && next != exploration->end;
+    path->address = jumps_first ? instruction->target : next;
+    exploration->is_running = jumps || goes_on;
     if (exploration->is_running && instruction->flow == FLOW_CALL) {
         vec_push(&exploration->after_call, *path);
         exploration->is_running = false;
