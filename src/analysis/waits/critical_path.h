@@ -4,7 +4,7 @@
 // thread was running or queued for a CPU, the time is its own. Where it was blocked until another
 // recorded thread woke it, the time before the wakeup is the waker's; at its fork, the time before
 // is its parent's. A wait that a timer, a device or an unrecorded task ended stays on the path as a
-// wait. If the waker is not known, a child or sibling that exited during the wait is taken for it.
+// wait.
 //
 // The steps are in order of time and adjoin, so they add up to history.end - history.start.
 #pragma once
@@ -33,7 +33,7 @@ path_step_vec critical_path_of(const struct history *history);
 
 // "running", "queued" or "waiting".
 const char *step_state_name(enum step_state state);
-// The program's own function in which the thread was sampled most in that time, or NULL.
+// The program's innermost function that is in most of the thread's samples of that time, or NULL.
 const struct function *busiest_function(const struct history *history,
                                         const struct history_thread *thread, uint64_t start,
                                         uint64_t end);

@@ -57,6 +57,8 @@ const struct command_line *history_arguments(const struct history *history,
 }
 
 struct call_chain wakeup_chain(const struct history *history, const struct wakeup *wakeup) {
+    if (wakeup->by_exit)
+        return (struct call_chain){0};
     struct call_chain chain = history_chain(history, wakeup->stack);
     if (wakeup->in_interrupt)
         chain.depth = interrupt_depth_of(chain);

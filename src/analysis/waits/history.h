@@ -29,6 +29,7 @@ struct wakeup {
     uint32_t thread;              // the waker, if it was recorded and is not an interrupt
     int32_t waker_tid, woken_tid; // as the kernel's first PID namespace knows them
     bool in_softirq, in_interrupt;
+    bool by_exit; // not recorded, but inferred from the waker's exit; it has no stack
 };
 
 struct wait {

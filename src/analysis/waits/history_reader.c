@@ -1,6 +1,7 @@
 // Fills a history from a stream.
 #include "analysis/waits/history.h"
 
+#include "analysis/waits/exits.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "perfdata/tracepoint/format.h"
@@ -379,6 +380,7 @@ static void finish(struct history_reader *reader) {
         sort_by_time(thread->samples.items, thread->samples.count, sizeof *thread->samples.items);
     }
     match_wakeups(reader);
+    infer_wakeups_from_exits(history, reader->first_thread);
     assign_arguments(reader);
     find_last_thread(reader);
     history->start = min_u64(history->start, history->end);

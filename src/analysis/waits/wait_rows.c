@@ -25,6 +25,11 @@ struct row_builder {
     VEC(const struct wait_group *) groups;
 };
 
+struct function_total {
+    const struct function *function;
+    uint64_t total;
+};
+
 struct name_count {
     const char *name;
     size_t count;
@@ -116,6 +121,18 @@ static struct call_chain usual_callers(const struct history *history,
     return usual;
 }
 
+static const struct function *usual_function(const struct history *history,
+                                             const struct row_builder *builder, uint64_t total) {
+    CLEANUP(map_deinit) struct map totals = MAP_OF(struct function_total, function);
+    VEC_EACH (group, &builder->groups) {
+        const struct function *function = history_function(history, (uint32_t)(*group)->key.stack);
+        struct function_total *sum = map_upsert(&totals, &function, NULL);
+        if ((sum->total += (*group)->total) > total / 2)
+            return function;
+    }
+    return NULL;
+}
+
 static struct wait_row build_row(const struct history *history, const struct row_builder *builder) {
     struct wait_row row = {.reason = (enum wait_reason)builder->key.reason,
                            .comm = builder->key.comm,
@@ -128,7 +145,10 @@ static struct wait_row build_row(const struct history *history, const struct row
     }
     row.median = length_of_rank(builder, row.longest, (row.count - 1) / 2);
     row.p99 = length_of_rank(builder, row.longest, (row.count * 99 - 1) / 100);
-    row.callers = usual_callers(history, builder, row.total);
+    if (row.reason == REASON_CPU_QUEUE)
+        row.function = usual_function(history, builder, row.total);
+    else
+        row.callers = usual_callers(history, builder, row.total);
     return row;
 }
 
@@ -150,9 +170,10 @@ wait_row_vec wait_rows_of(const struct history *history, unsigned reasons) {
         uint32_t stack = (uint32_t)group->key.stack;
         const char *name = pool_name(history, group->key.comm);
         const struct name_count *pool = map_find(&pools, &name);
+        enum wait_reason reason = history_stack(history, stack)->site.reason;
         struct row_key key = {pool->count >= SMALLEST_POOL ? name : group->key.comm,
-                              history_function(history, stack),
-                              history_stack(history, stack)->site.reason};
+                              reason == REASON_CPU_QUEUE ? NULL : history_function(history, stack),
+                              reason};
         struct row_builder *builder = map_upsert(&builders, &key, NULL);
         vec_push(&builder->groups, group);
     }

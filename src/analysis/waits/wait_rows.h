@@ -7,8 +7,10 @@ struct wait_row {
     enum wait_reason reason;
     // Three or more names that differ only in a last number are those of a pool: "worker-*".
     const char *comm;
-    const struct function *function; // NULL if the waits have no stack
-    struct call_chain callers;       // innermost first, as far as half of the time shares them
+    // NULL if the waits have no stack. A thread is preempted anywhere, so its waits for a CPU make
+    // one row, which has a function only if most of the time is in it.
+    const struct function *function;
+    struct call_chain callers; // innermost first, as far as half of the time shares them
     uint64_t count, total, median, p99, longest;
 };
 

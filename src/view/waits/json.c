@@ -41,16 +41,19 @@ static void put_row(struct json *json, const struct wait_row *row) {
 
 static void put_waker(struct json *json, const struct history *history, const struct wait *wait) {
     const struct wakeup *wakeup = wait_wakeup(history, wait);
-    if (!wakeup) {
+    if (wakeup && !wakeup->by_exit)
+        json_u64(json, "queued_ns", wait_queued_time(wait, wakeup));
+    else
         json_null(json, "queued_ns");
+    if (!wakeup) {
         json_null(json, "waker");
         return;
     }
-    json_u64(json, "queued_ns", wait_queued_time(wait, wakeup));
     json_object(json, "waker");
     json_i64(json, "pid", wakeup->in_interrupt ? 0 : wakeup->pid);
     json_i64(json, "tid", wakeup->in_interrupt ? 0 : wakeup->tid);
     json_string(json, "comm", wakeup_name(wakeup));
+    json_bool(json, "by_exit", wakeup->by_exit);
     put_stack(json, wakeup_chain(history, wakeup));
     json_end_object(json);
 }

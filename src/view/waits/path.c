@@ -11,7 +11,7 @@
 
 enum {
     STATES = STEP_WAITING + 1,
-    TASK_WIDTH = 96,
+    TASK_WIDTH = 72,
     SHORT_PARTS = 100, // a line is short if it is less than one in so many of the whole
     MOST_TOTALS = 10
 };
@@ -76,10 +76,10 @@ static void put_stretch(const struct waits_view *view, const struct stretch *str
         output_printf(out, "(%zu short steps)\n", stretch->programs);
         return;
     }
-    bool by_arguments = first->arguments && first->thread->pid == first->thread->tid;
-    AUTO_FREE char *task =
-        by_arguments ? command_line_text(first->arguments) : str_copy(first->program->comm);
-    output_cut(out, task, view->everything ? SIZE_MAX : TASK_WIDTH, false);
+    if (first->arguments && first->thread->pid == first->thread->tid)
+        output_command_line(out, first->arguments, view->everything ? SIZE_MAX : TASK_WIDTH);
+    else
+        output_text(out, first->program->comm);
     output_printf(out, " (%d)", first->thread->tid);
     put_activity(history, stretch, out);
     output_char(out, '\n');

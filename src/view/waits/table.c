@@ -37,7 +37,7 @@ static void put_function(const struct wait_row *row, bool whole, struct output *
             break;
         output_printf(&text, " < %s", caller_name);
     }
-    output_cut(out, output_string(&text), whole ? SIZE_MAX : FUNCTION_WIDTH, false);
+    output_cut(out, output_string(&text), whole ? SIZE_MAX : FUNCTION_WIDTH);
 }
 
 static void put_row(const struct wait_row *row, const char *name, int name_width, bool whole,

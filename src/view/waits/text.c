@@ -44,8 +44,18 @@ static void put_seconds(uint64_t us, struct output *out) {
 
 static void put_waker(const struct waits_view *view, const struct wait *wait, struct output *out) {
     const struct wakeup *wakeup = wait_wakeup(view->history, wait);
+    enum wait_reason reason = wait_reason_of(view->history, wait);
+    if (!wakeup && view->history->has_wakeups && reason != REASON_CPU_QUEUE &&
+        reason != REASON_SLEEP)
+        output_str(out, "  woken by no recorded thread\n");
     if (!wakeup)
         return;
+    if (wakeup->by_exit) {
+        output_printf(out, "  %swoken by the exit of ", reason == REASON_CHILD ? "" : "probably ");
+        output_text(out, wakeup->comm);
+        output_printf(out, " (tid %d)\n", wakeup->tid);
+        return;
+    }
     output_str(out, "  woken by ");
     output_text(out, wakeup_name(wakeup));
     if (!wakeup->in_interrupt && wakeup->tid > 0)
@@ -78,9 +88,8 @@ static void put_single_wait(const struct waits_view *view, struct single_wait si
     put_seconds((wait->start + wait->length) / NS_PER_US + 1, out);
     output_char(out, '\n');
     if (arguments) {
-        AUTO_FREE char *command = command_line_text(arguments);
         output_str(out, "    $ ");
-        output_cut(out, command, view->everything ? SIZE_MAX : LINE_WIDTH - INDENT - 2, false);
+        output_command_line(out, arguments, view->everything ? SIZE_MAX : LINE_WIDTH - INDENT - 2);
         output_char(out, '\n');
     }
     put_stack(history_chain(history, wait->stack), view->everything, out);

@@ -9,7 +9,7 @@ struct event_spec *add_tracepoint_if_allowed(struct event_list *events, const st
 
 // Adds sched:sched_waking with WAKEUP_MARK, which tells who ended each wait of --off-cpu.
 //
-// It fires in the waker, so its stack is the waker's. The kernel delivers it to the events of the
-// waker and to those of the thread being woken. So a wakeup from outside the target is seen too,
-// and one inside the target is seen twice.
+// It fires in the waker, so its stack is the waker's. Some kernels also deliver it to the events of
+// the thread being woken: a wakeup from outside the target is then seen too, and one inside the
+// target twice. Linux 7.3 does not.
 void add_wakeup_event(struct event_list *events, const struct kernel *kernel);
