@@ -9,7 +9,8 @@ import recording
 MS = 10**6
 FORMATS = {
     "sched_switch": (("char prev_comm[16]", "16s"), ("pid_t prev_pid", "i"), ("int prev_prio", "i"),
-                     ("long prev_state", "q"), ("char next_comm[16]", "16s"), ("pid_t next_pid", "i")),
+                     ("long prev_state", "q"), ("char next_comm[16]", "16s"),
+                     ("pid_t next_pid", "i")),
     "sched_waking": (("char comm[16]", "16s"), ("pid_t pid", "i")),
 }
 NAMES = {0: b"swapper/0", 1: b"hog", 2: b"napper"}
@@ -21,8 +22,9 @@ def tracing_data():
     for number, (name, fields) in enumerate(FORMATS.items(), 1):
         text, offset = f"name: {name}\nID: {number}\nformat:\n", 0
         for field, code in (("int common_type", "i"), ("int common_pid", "i"), *fields):
-            text += f"\tfield:{field};\toffset:{offset};\tsize:{struct.calcsize(code)};\tsigned:1;\n"
-            offset += struct.calcsize(code)
+            size = struct.calcsize(code)
+            text += f"\tfield:{field};\toffset:{offset};\tsize:{size};\tsigned:1;\n"
+            offset += size
         data += struct.pack("<Q", len(text)) + text.encode()
     return data + bytes(16)
 

@@ -62,7 +62,8 @@ class Recorded(Case):
                       ("poll", "on_poll"), ("child", "on_thread"), ("child", "on_child")):
             self.assertIn(place, by_place)
         self.assertNotIn("cpu-queue", {row["kind"] for row in rows})
-        child, = self.json("waits", "--focus", "on_child", "--kind", "child", "--longest", "1")["longest"]
+        child, = self.json("waits", "--focus", "on_child", "--kind", "child",
+                           "--longest", "1")["longest"]
         self.assertNotEqual(child["waker"]["pid"], child["pid"])
         self.assertEqual(by_place["poll", "idle_worker"]["comm"], "worker-*")
         self.assertLessEqual(len(self.assay("waits").stdout.splitlines()), 24)
@@ -91,7 +92,8 @@ class Recorded(Case):
         steps, _ = self.long_steps_of_make(harness.ASSAY, "record", "--off-cpu", "--args")
         self.assertEqual(steps, CHAIN)
         self.assertIn("sleep 0.402", self.assay("waits", "--critical-path").stdout)
-        self.assertIn("sleep 0.402", [row["args"] for row in self.rows("args", event="offcpu-time")])
+        self.assertIn("sleep 0.402",
+                      [row["args"] for row in self.rows("args", event="offcpu-time")])
         self.perf("report", "--stdio")
 
     def test_ordinary_user_gets_the_path_from_forks_and_exits(self):
@@ -105,7 +107,8 @@ class Recorded(Case):
         self.need_root()
         script = "for i in 1 2 3; do /bin/true secret$((i * 111)) ''; done"
         for options, kept in ((["--args"], 3), ([], 0)):
-            self.record("--off-cpu", *options, "sh", "-c", script, env={"TOKEN": "from-environment"})
+            self.record("--off-cpu", *options, "sh", "-c", script,
+                        env={"TOKEN": "from-environment"})
             stored = (self.dir / "perf.data").read_bytes()
             self.assertEqual(len(re.findall(rb"/bin/true\0secret\d{3}\0\0", stored)), kept)
             self.assertNotIn(b"from-environment", stored)
@@ -131,8 +134,8 @@ class MadeUp(Case):
         made.write(self.dir / "perf.data")
         waits = self.json("waits", "--longest", "3", "--critical-path")
         row, = waits["rows"]
-        self.assertEqual([row[key] for key in ("count", "total_ns", "median_ns", "p99_ns", "max_ns")],
-                         [200, sum(lengths), 100000, 198000, 200000])
+        keys = ("count", "total_ns", "median_ns", "p99_ns", "max_ns")
+        self.assertEqual([row[key] for key in keys], [200, sum(lengths), 100000, 198000, 200000])
         self.assertEqual([(wait["length_ns"], wait["start_ns"], wait["waker"], wait["args"])
                           for wait in waits["longest"]],
                          [(length, lengths.index(length) * MS, None, None)

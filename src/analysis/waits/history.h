@@ -88,6 +88,7 @@ struct history {
     uint64_t duration; // of all recordings
     uint64_t lost;
     bool has_stacks, has_wakeups, has_arguments;
+    bool polled; // the ptrace sampler saw the waits, by looking now and then
 };
 
 struct history *history_create(struct workspace *workspace, const struct history_options *options);

@@ -4,6 +4,7 @@
 #include "analysis/waits/exits.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "perfdata/polled.h"
 #include "perfdata/tracepoint/format.h"
 
 // A thread can be woken while it is still on its way off the CPU.
@@ -397,6 +398,7 @@ static struct error *check_events(struct history_reader *reader, const char *nam
         if (!event_marks_off_cpu(*event))
             continue;
         has_waits = true;
+        history->polled |= event_is_polled(*event);
         history->has_stacks |= !event_is_dummy(*event);
     }
     return has_waits ? NULL

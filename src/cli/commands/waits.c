@@ -29,14 +29,18 @@ static bool processes_share_a_name(const struct history *history) {
 
 static void note_what_is_missing(const struct waits_view *view, struct notes *notes) {
     const struct history *history = view->history;
+    if (history->polled)
+        notes_add(notes, "the ptrace sampler polled for these waits: totals hold, but counts "
+                         "and lengths of a few ms are estimates");
     if (!history->has_stacks)
         notes_add(notes, "the waits have no stacks, so their kinds and functions are unknown; "
                          "record as root, or with kernel.perf_event_paranoid at 1 or less");
     if (!history->has_wakeups && (view->shows_longest || view->shows_path))
-        notes_add(notes,
-                  "who ended each wait was not recorded%s; that needs the tracepoint "
-                  "sched:sched_waking, which 'record --off-cpu' adds when run as root",
-                  view->shows_path ? ", so the path follows only forks and exits" : "");
+        notes_add(
+            notes,
+            "who ended each wait was not recorded%s; that needs the tracepoint "
+            "sched:sched_waking, which 'record --off-cpu' adds as root, unless told --no-wakers",
+            view->shows_path ? ", so the path follows only forks and exits" : "");
     if (!history->has_arguments && processes_share_a_name(history))
         notes_add(notes, "several processes share a name; record with --args to tell them apart");
 }

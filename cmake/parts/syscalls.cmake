@@ -1,0 +1,22 @@
+# The names of system calls and of errors come from the target's own headers.
+function(assay_list_macros header pattern entry output)
+  set(probe ${CMAKE_BINARY_DIR}/generated/${output}.probe.c)
+  file(WRITE ${probe} "#if __has_include(<${header}>)\n#include <${header}>\n#endif\n")
+  separate_arguments(flags UNIX_COMMAND "${CMAKE_C_COMPILER_ARG1} ${CMAKE_C_FLAGS}")
+  if(CMAKE_SYSROOT)
+    list(APPEND flags --sysroot=${CMAKE_SYSROOT})
+  endif()
+  execute_process(COMMAND ${CMAKE_C_COMPILER} ${flags} -dM -E ${probe}
+    OUTPUT_VARIABLE macros COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL "#define ${pattern}" lines "${macros}")
+  list(FILTER lines EXCLUDE REGEX "__NR_(syscalls|arch_specific_syscall) ")
+  list(TRANSFORM lines REPLACE "#define ${pattern}" "${entry}")
+  list(SORT lines)
+  list(JOIN lines "\n" lines)
+  file(CONFIGURE OUTPUT generated/${output} CONTENT "${lines}\n")
+endfunction()
+
+assay_list_macros(asm/unistd.h "__NR_([a-z0-9_]+) " "{__NR_\\1, \"\\1\"}," syscall_names.inc)
+assay_list_macros(asm/unistd_32.h "__NR_([a-z0-9_]+) ([0-9]+)" "{\\2, \"\\1\"}," syscall_names_32.inc)
+assay_list_macros(errno.h "(E[A-Z0-9]+) ([0-9]+)" "{\\2, \"\\1\"}," errno_names.inc)
+target_include_directories(assay-tools PRIVATE ${CMAKE_BINARY_DIR}/generated)
