@@ -1,6 +1,7 @@
 #include "record/binaries.h"
 
 #include "base/clock.h"
+#include "binary/files.h"
 #include "binary/find/cache.h"
 
 #define SHORTEST_INTERVAL (200 * NS_PER_MS)
@@ -71,8 +72,14 @@ static void gather_hits(struct binaries *binaries, uint64_t now) {
     }
 }
 
-static void list_module(struct binaries *binaries, const struct module *module) {
+// Where the mapping had no build id, the file itself tells it.
+static void list_module(struct binaries *binaries, struct module *module) {
     struct mapped_build *build = map_find(&binaries->mapped, &module->identity.build_id);
+    bool has_file = module->identity.kind == MODULE_FILE || module->identity.kind == MODULE_VDSO;
+    const struct image *image =
+        has_file && !module->identity.build_id.size ? module_image(module) : NULL;
+    if (image && image->build_id.size)
+        build = map_upsert(&binaries->mapped, &image->build_id, NULL);
     if (build && !build->path) {
         build->path = str_copy(module->identity.path);
         build->is_kernel = module_is_kernel(module);

@@ -88,16 +88,21 @@ static struct error *write_opening(struct capture *capture) {
     struct proc_snapshot snapshot = {.kernel = capture->target.kernel,
                                      .attr = &first_event(capture)->attr,
                                      .build_ids = !capture->options->sampling.no_build_ids,
+                                     .keeps_inodes = capture->options->sampling.no_ids_in_mappings,
                                      .notes = capture->notes,
                                      .out = &records};
     if (samples_kernel(header))
         proc_snapshot_kernel(&snapshot);
+    if (snapshot.attr->sample_type & PERF_SAMPLE_CGROUP)
+        proc_snapshot_cgroups(&snapshot);
     if (capture->target.kind == TARGET_COMMAND) {
         // Sampling starts a moment before exec gives the task its name.
         AUTO_FREE char *name = str_copy_n(path_base(capture->options->command[0]), COMM_LENGTH);
         pid_t pid = capture->workload.pid;
         encode_comm(&records, &(struct stamp){.attr = snapshot.attr},
                     &(struct comm_record){.pid = pid, .tid = pid, .name = name});
+        if (snapshot.attr->namespaces)
+            proc_snapshot_namespaces(&snapshot, (struct target_thread){pid, pid});
     } else {
         proc_snapshot_tasks(&snapshot, &capture->target);
     }
@@ -133,7 +138,8 @@ static enum read_result next_block(void *context, uint8_t **bytes, size_t *size)
         held_files_expire(capture->held);
     if (result != READ_RECORD)
         return result;
-    if (!capture->options->sampling.no_build_ids)
+    const struct sampling_options *sampling = &capture->options->sampling;
+    if (!sampling->no_build_ids && !sampling->no_ids_in_mappings)
         add_missing_build_ids(block.bytes, block.side_band_size, first_event(capture));
     if (capture->source->methods->filter)
         capture->source->methods->filter(capture->source, &block);

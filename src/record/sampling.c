@@ -27,7 +27,11 @@ static bool counts_occurrences(const struct perf_event_attr *attr) {
 static void set_rate(struct event_spec *spec, const struct sampling_options *options,
                      const struct kernel *kernel, enum call_graph_mode mode) {
     struct perf_event_attr *attr = &spec->event.attr;
-    if (spec->own_period)
+    if (options->no_samples && !spec->own_period) {
+        attr->freq = 0;
+        attr->sample_period = 0;
+    }
+    if (spec->own_period || options->no_samples)
         return;
     bool chosen = options->frequency || options->period;
     if (options->period || (!chosen && counts_occurrences(attr))) {
@@ -56,7 +60,8 @@ static struct error *set_call_graph(struct perf_event_attr *attr, struct call_gr
         return NULL;
     if (call_graph.mode == CALL_GRAPH_LBR) {
         if (options->branches)
-            return error_new("--call-graph lbr needs the branch records that -b or -j would use");
+            return error_new(
+                "--call-graph lbr cannot go with -b or -j: the CPU has one set of branch records");
         attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
         attr->branch_sample_type = PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_CALL_STACK |
                                    PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS;
@@ -69,7 +74,8 @@ static struct error *set_call_graph(struct perf_event_attr *attr, struct call_gr
     uint64_t size = call_graph.size ? call_graph.size : is_auto ? AUTO_COPY : DWARF_COPY;
     attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     if (is_auto && options->user_registers)
-        return error_new("-g uses up the user registers; to keep them, pass --call-graph dwarf");
+        return error_new("-g does not store the user registers, which it only unwinds with; to "
+                         "keep them, use --call-graph dwarf");
     // Other unwinders may ask a dwarf recording for any register.
     uint64_t registers = unwind_register_mask(machine);
     if (!is_auto)
@@ -143,6 +149,7 @@ static void set_details(struct event_spec *spec, const struct sampling_options *
         attr->sample_type |= PERF_SAMPLE_BRANCH_STACK;
         attr->branch_sample_type = options->branches;
     }
+    attr->inherit_stat = options->counts_by_thread;
     attr->sample_regs_user = options->user_registers;
     attr->sample_regs_intr = options->interrupt_registers;
     attr->sample_type |= (options->user_registers ? PERF_SAMPLE_REGS_USER : 0U) |
@@ -210,6 +217,8 @@ static struct error *call_graph_of(const struct event_spec *spec,
 static struct error *check_options(const struct sampling_options *options) {
     if (options->frequency && options->period)
         return error_new("-F and -c both say when to take a sample; give one of them");
+    if (options->no_samples && (options->frequency || options->period))
+        return error_new("-n takes no samples, so it cannot go with -F or -c");
     if (options->all_user && options->all_kernel)
         return error_new("--all-user and --all-kernel exclude each other");
     if (options->user_callchains && options->kernel_callchains)
@@ -288,7 +297,9 @@ void sampling_add_tracker(const struct sampling_options *options, const struct t
     attr->wakeup_watermark = BELOW_ANY_MAPPING;
     attr->exclude_kernel = attr->exclude_hv = 1;
     attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
-    attr->build_id = !options->no_build_ids;
+    attr->build_id = !options->no_build_ids && !options->no_ids_in_mappings;
+    attr->namespaces = options->namespaces;
+    attr->cgroup = (first->sample_type & PERF_SAMPLE_CGROUP) != 0;
     // perf's unwinder finds where a binary starts from its mappings of data.
     attr->mmap_data = options->data_mappings || options->call_graph.mode == CALL_GRAPH_DWARF;
     spec->chose_privilege = true;

@@ -10,6 +10,9 @@ enum {
     LARGEST_STACK_COPY = 65528 // the kernel's limit
 };
 
+// Of the thread that empties the ring buffers, from our pid, so that a filter can leave it out.
+#define DRAIN_THREAD_NAME "assay/%d"
+
 enum call_graph_mode {
     CALL_GRAPH_NONE,
     CALL_GRAPH_AUTO, // copy the stack, to be unwound at once
@@ -52,6 +55,8 @@ struct sampling_options {
     bool inherit, no_inherit; // with neither, children are followed unless the target is -t
     bool all_user, all_kernel, user_callchains, kernel_callchains;
     bool no_build_ids, no_bpf_events;
+    bool no_ids_in_mappings; // build ids are only listed in the header
+    bool namespaces, counts_by_thread, no_samples;
     bool strict_frequency;
     bool stacks_for_scripts; // turn call graphs on if the target is Python, whose names need them
     bool no_runtime_flags;   // leave Python, Node and Java as they are

@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 
 #include "events/syntax/parser.h"
+#include "perfdata/read/decode.h"
 #include "record/proc_snapshot.h"
 #include "record/source/perf/sampler.h"
 #include "support/check.h"
@@ -80,6 +81,30 @@ static void warns_of_precision_that_was_asked_for(void **state) {
     event_list_deinit(&options.events);
 }
 
+static void modules_end_where_the_next_begins(void **state) {
+    (void)state;
+    AUTO(scripted) *machine = scripted_create(SCRIPTED_PLAIN);
+    scripted_write(machine, "/proc/modules",
+                   "late 32768 0 - Live 0xffffffffc0103000\n"
+                   "early 1048576 1 late, Live 0xffffffffc0100000");
+    AUTO_OUTPUT struct output records = {0};
+    struct perf_event_attr attr = {0};
+    proc_snapshot_kernel_at(
+        &(struct proc_snapshot){.kernel = &machine->kernel, .attr = &attr, .out = &records},
+        "_text", UINT64_C(0xffffffff81000000));
+    uint64_t lengths[3];
+    size_t count = 0;
+    struct record record = {0};
+    for (size_t at = 0; at < records.size && count < 3; at += record.size) {
+        struct mmap_record mapping;
+        decode_record(&(struct header){0}, (const uint8_t *)records.data + at, &record);
+        assert_true(record_mmap(&record, &mapping));
+        lengths[count++] = mapping.length;
+    }
+    assert_int_equal(count, 3);
+    assert_memory_equal(lengths, ((uint64_t[]){256 << 20, 32768, 0x3000}), sizeof lengths);
+}
+
 static void reads_lines_of_maps(void **state) {
     (void)state;
     struct mmap_record mapping;
@@ -105,6 +130,7 @@ int main(void) {
         cmocka_unit_test(asks_for_branches),
         cmocka_unit_test(default_event_is_not_precise_beside_stack_copies),
         cmocka_unit_test(warns_of_precision_that_was_asked_for),
+        cmocka_unit_test(modules_end_where_the_next_begins),
         cmocka_unit_test(reads_lines_of_maps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

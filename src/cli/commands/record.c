@@ -73,8 +73,7 @@ static struct error *record(struct record_options *options, struct command_end *
 }
 
 static int run(int argc, char **argv) {
-    AUTO_RECORD_OPTIONS struct record_options options = {
-        .recorder.files.path = "perf.data", .ids_in_mappings = true, .time_bounds = true};
+    AUTO_RECORD_OPTIONS struct record_options options = {.recorder.files.path = "perf.data"};
     struct command_end end = {0};
     struct error *error = read_options(&options, argc, argv);
     if (!error && !options.dry_run)
@@ -94,18 +93,28 @@ const struct command record_command = {
     .summary = "sample a command, running processes or the machine into perf.data",
     .example = "assay record -g ./program\n"
                "assay record -g -p 1234 --duration 10\n"
-               "assay record --off-cpu ./program",
+               "assay record --off-cpu ./program\n"
+               "assay record -g --keep 30s -p 1234",
     .operands = "[--] [COMMAND [ARGS...]]",
     .details = "Records until the command or the target ends, or until Ctrl-C, and exits with the "
                "command's status. With -g, stacks are unwound while recording, so the program "
                "needs no frame pointers and its stack memory never reaches the disk. An existing "
                "recording is kept as FILE.old.",
     .groups = record_option_groups,
-    .absent = "-n --no-samples -s --stat -S --snapshot --affinity --aio --all-cgroups --aux-sample "
-              "--clang-opt --clang-path --debuginfod --exclude-perf --group --kcore "
-              "--mmap-flush --namespaces --no-period --no-timestamp --num-thread-synthesize "
-              "--off-cpu-thresh --per-thread --proc-map-timeout --setup-filter "
-              "--synth --tail-synthesize --threads --vmlinux",
+    .accepted = PERF_OPTIONS(
+        {"--aio[=] --affinity= --mmap-flush= --threads[=]",
+         "one thread always empties the ring buffers into memory, and others unwind and write one "
+         "file"},
+        {"--synth= --tail-synthesize --num-thread-synthesize= --proc-map-timeout=",
+         "existing threads and mappings are always described in full, at the start of each file"},
+        {"--timestamp-boundary", "the times of the first and the last sample are always stored"},
+        {"--running-time", "counters are always read with their times enabled and running"},
+        {"--off-cpu-thresh=", "every wait is recorded by itself, however short"},
+        {"--debuginfod[=] --vmlinux=",
+         "recording needs no debug files; give DEBUGINFOD_URLS or --vmlinux to report"}),
+    .refused = PERF_OPTIONS({"-S --snapshot --aux-sample --kcore", NEEDS_HARDWARE_TRACE},
+                            {"--setup-filter --clang-opt --clang-path", NEEDS_BPF},
+                            {"--group", "write a group as -e '{a,b}'"}),
     .options_first = true,
     .run = run,
 };

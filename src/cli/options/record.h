@@ -4,11 +4,17 @@
 #include "cli/options/options.h"
 #include "record/recorder.h"
 
+// Each adds a field to the samples.
+struct field_options {
+    bool address, data_source, time, period, cpu, identifier, weight, physical_address;
+    bool data_page_size, code_page_size, transaction, cgroup;
+};
+
 struct record_options {
     struct recorder_options recorder;
     const char *compression, *switch_output, *keep, *user_registers, *interrupt_registers;
-    bool ids_in_mappings, time_bounds,
-        running_time; // always so; perf's options for them are accepted
+    struct field_options fields;
+    bool any_branches;
     bool quiet, dry_run;
     unsigned verbose;
 };

@@ -71,13 +71,14 @@ static struct error *set_sampler(void *member, const char *text) {
 
 const struct option_spec sampling_option_specs[] = {
     SPEC('F', "freq", set_frequency, frequency, "HZ",
-         "samples a second, or max (4000; with -g 999)"),
+         "samples a second of CPU time, or max (default: 4000, and 999 with -g)"),
     SPEC('c', "count", set_positive, period, "N", "take a sample every N events instead"),
-    SPEC('g', NULL, want_stacks, call_graph, NULL, "take stacks: --call-graph auto"),
+    SPEC('g', NULL, want_stacks, call_graph, NULL, "record call stacks, as --call-graph auto"),
     SPEC(0, "call-graph", set_call_graph, call_graph, "MODE",
-         "auto[,BYTES], fp[,FRAMES], dwarf[,BYTES] or lbr"),
+         "how to get stacks: auto[,BYTES] unwinds a copy of the stack at once, dwarf[,BYTES] "
+         "stores the copy, fp[,FRAMES] follows frame pointers, and lbr asks the CPU"),
     SPEC('m', "mmap-pages", ring_size_parse, ring_size, "SIZE",
-         "each CPU's buffer, in pages or as a size such as 4M"),
+         "each CPU's ring buffer, in pages or as a size such as 4M"),
     SPEC(0, "sampler", set_sampler, sampler, "KIND",
          "perf samples through perf_event_open, and ptrace by stopping threads for a moment; auto "
          "uses ptrace where perf_event_open is denied (default: auto)"),

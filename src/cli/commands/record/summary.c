@@ -107,6 +107,8 @@ static char *why_no_samples(const struct recorder_options *options,
     const struct target_options *target = &options->capture.target;
     uint64_t counted = totals->counted_unscaled;
     const char *faster = event->attr.freq ? "raise -F" : "lower -c";
+    if (options->capture.sampling.no_samples)
+        return str_copy("-n takes none");
     if (outcome->tally->records[PERF_RECORD_SAMPLE])
         return str_copy("all were taken before the stretch that --keep keeps");
     if (tally_lost_samples(outcome->tally))

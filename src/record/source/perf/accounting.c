@@ -67,6 +67,34 @@ static void add_lost_side_band(struct accounting *accounting, struct drain *drai
     accounting->side_band_told = lost;
 }
 
+// For -s. The kernel reports each thread that inherited a descriptor as it exits, but not the one
+// that the descriptor was opened on, whose count is what remains.
+static void add_count_of_owner(const struct counters *counters, const struct counter *counter,
+                               struct drain *drain, uint64_t time) {
+    const struct event *event = drain->header->events.items[counter->event];
+    struct reading reading;
+    if (!event->attr.inherit_stat || event->attr.read_format & PERF_FORMAT_GROUP ||
+        counter->tid < 0 || error_discard(counter_read(counters, counter, &reading)))
+        return;
+    const struct exited_count *exited =
+        drain->exited_counts.count ? map_find(&drain->exited_counts, &counter->id) : NULL;
+    struct stamp stamp = stamp_of_event(event, time);
+    stamp.trailer.pid = counter->pid;
+    stamp.trailer.tid = counter->tid;
+    stamp.trailer.cpu = counter->cpu;
+    struct output *out = &drain->sample_records;
+    size_t start = encode_begin(out, PERF_RECORD_READ, 0);
+    put_i32(out, counter->pid);
+    put_i32(out, counter->tid);
+    put_u64(out, reading.value - min_u64(reading.value, exited ? exited->value : 0));
+    put_u64(out, reading.enabled);
+    put_u64(out, reading.running);
+    put_u64(out, counter->id);
+    if (event->attr.read_format & PERF_FORMAT_LOST)
+        put_u64(out, 0);
+    encode_end(out, start, &stamp);
+}
+
 void accounting_start(struct accounting *accounting, struct drain *drain, uint64_t time) {
     if (readings_may_need_scaling(&accounting->readings))
         add_readings(accounting, drain, time);
@@ -97,5 +125,7 @@ void accounting_finish(struct accounting *accounting, struct drain *drain, uint6
     readings_update(&accounting->readings);
     add_lost_samples(accounting, drain, time);
     add_readings(accounting, drain, time);
+    VEC_EACH (counter, &accounting->readings.counters->all)
+        add_count_of_owner(accounting->readings.counters, counter, drain, time);
     readings_note_multiplexing(&accounting->readings, notes);
 }

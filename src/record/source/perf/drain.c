@@ -23,6 +23,7 @@ void drain_deinit(struct drain *drain) {
     output_deinit(&drain->side_band_records);
     output_deinit(&drain->sample_records);
     vec_free(&drain->dropped_by_event);
+    map_deinit(&drain->exited_counts);
     vec_free(&drain->scratch);
 }
 
@@ -56,6 +57,21 @@ static void hold_mapped_file(const struct drain *drain, const struct perf_event_
     if (record_mmap(&record, &mmap) && mmap.executable && mmap.path[0] == '/' &&
         (mmap.build_id.size || mmap.inode))
         held_files_add(drain->held, mmap.tid, mmap.path, &mmap.build_id, mmap.inode);
+}
+
+// PID TID VALUE ENABLED RUNNING ID, unless the event is read as a group.
+static void add_exited_count(struct drain *drain, const struct perf_event_header *header) {
+    struct record record = decoded(drain, header);
+    struct cursor body = record_body(&record);
+    cursor_skip(&body, sizeof(uint64_t));
+    uint64_t value = cursor_u64(&body);
+    cursor_skip(&body, 2 * sizeof(uint64_t));
+    uint64_t id = cursor_u64(&body);
+    if (!record.event || record.event->attr.read_format & PERF_FORMAT_GROUP)
+        return;
+    if (!drain->exited_counts.item_size)
+        drain->exited_counts = MAP_OF(struct exited_count, id);
+    ((struct exited_count *)map_upsert(&drain->exited_counts, &id, NULL))->value += value;
 }
 
 static void count_dropped(struct drain *drain, const struct perf_event_header *header) {
@@ -113,6 +129,8 @@ static void copy_rings(struct drain *drain, ring_vec *rings, enum pressure press
             note_time(drain, record);
             if (record->type == PERF_RECORD_MMAP2 && drain->held)
                 hold_mapped_file(drain, record);
+            if (record->type == PERF_RECORD_READ)
+                add_exited_count(drain, record);
             if (record->type == PERF_RECORD_LOST)
                 *lost += load_u64((const uint8_t *)record + LOST_COUNT_AT);
             else

@@ -6,9 +6,15 @@
 // their id is only that of the next event to write.
 #pragma once
 
+#include "base/containers/map.h"
 #include "binary/find/held.h"
 #include "record/source/backlog.h"
 #include "record/source/perf/ring.h"
+
+// With -s, what the kernel has reported for the threads that inherited a descriptor and exited.
+struct exited_count {
+    uint64_t id, value;
+};
 
 struct drain {
     ring_vec samples, side_band;
@@ -21,6 +27,7 @@ struct drain {
     uint64_t dropped_stacks, dropped_samples;
     u64_vec dropped_by_event;              // as far as there are any
     uint64_t lost_samples, lost_side_band; // as far as the kernel's LOST records have told
+    struct map exited_counts;              // all zeroes until there is one
     uint64_t latest_time;
     bool saw_side_band; // in the last pass
     bool rings_filled;  // one was at least half full, so it may have overflowed

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -90,6 +91,8 @@ static void pass(struct perf_source *perf, bool ends_round) {
 static void *run_drain(void *context) {
     struct perf_source *perf = context;
     pid_t command = perf->setup.workload->pid;
+    AUTO_FREE char *name = str_format(DRAIN_THREAD_NAME, getpid());
+    prctl(PR_SET_NAME, name);
     if (!perf->setup.sampling->realtime_priority)
         priority_raise(DRAIN_NICE);
     uint64_t last_pass = clock_ns(CLOCK_MONOTONIC), round_start = last_pass, longest_pause = 0;

@@ -34,6 +34,8 @@ static void take_over_tracking(struct perf_event_attr *attr,
     attr->comm_exec = tracker->comm_exec;
     attr->task = tracker->task;
     attr->ksymbol = tracker->ksymbol;
+    attr->namespaces = tracker->namespaces;
+    attr->cgroup = tracker->cgroup;
 }
 
 static void describe_events(struct sampler *sampler, const struct target *target) {

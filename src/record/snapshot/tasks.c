@@ -1,18 +1,13 @@
-#include "record/proc_snapshot.h"
-
+// The threads that exist, and their mappings.
 #include <errno.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/containers/map.h"
 #include "base/text.h"
-#include "binary/identify.h"
-#include "events/open/refusal.h"
+#include "record/proc_snapshot.h"
 #include "target/mapped_build_id.h"
 
-// More than any kernel's code. Its real end is far into /proc/kallsyms, which is slow to read.
-#define KERNEL_SPAN (UINT64_C(256) << 20)
 #define DELETED " (deleted)"
 
 struct known_file {
@@ -25,69 +20,6 @@ struct known_file {
 
 static struct stamp stamp_of(const struct proc_snapshot *snapshot, uint8_t cpumode) {
     return (struct stamp){.attr = snapshot->attr, .cpumode = cpumode};
-}
-
-static void add_kernel_mapping(const struct proc_snapshot *snapshot, struct mmap_record mapping) {
-    struct stamp stamp = stamp_of(snapshot, PERF_RECORD_MISC_KERNEL);
-    mapping.pid = -1;
-    mapping.executable = true;
-    mapping.prot = PROT_READ | PROT_EXEC;
-    if (snapshot->build_ids && mapping.build_id.size)
-        encode_mmap2(snapshot->out, &stamp, &mapping);
-    else
-        encode_mmap(snapshot->out, &stamp, &mapping);
-}
-
-// The first of _text and _stext, which come early in the list. Its address is 0 if hidden.
-static const char *find_kernel_start(uint64_t *address) {
-    FILE *symbols = fopen("/proc/kallsyms", "re");
-    const char *found = NULL;
-    char line[1024];
-    while (symbols && !found && fgets(line, sizeof line, symbols))
-        found = str_ends(line, " _text\n")    ? "_text"
-                : str_ends(line, " _stext\n") ? "_stext"
-                                              : NULL;
-    *address = found ? strtoull(line, NULL, 16) : 0;
-    if (symbols)
-        fclose(symbols);
-    return found ? found : "_text";
-}
-
-void proc_snapshot_kernel(const struct proc_snapshot *snapshot) {
-    uint64_t start;
-    AUTO_FREE char *name = str_format("[kernel.kallsyms]%s", find_kernel_start(&start));
-    struct error *hidden = start ? NULL : refusal_of_kernel_symbols(snapshot->kernel);
-    if (hidden)
-        notes_add(snapshot->notes, "%s", hidden->message);
-    error_free(hidden);
-
-    AUTO_FREE char *list = kernel_text(snapshot->kernel, "/proc/modules");
-    AUTO_VEC string_vec lines = list && start ? str_split(list, "\n") : (string_vec){0};
-    AUTO_VEC VEC(struct mmap_record) modules = {0};
-    uint64_t length = start ? min_u64(KERNEL_SPAN, -start - 1) : 0;
-    VEC_EACH (line, &lines) {
-        // NAME SIZE USES USERS STATE ADDRESS
-        AUTO_VEC string_vec words = str_split((char *)*line, " ");
-        struct mmap_record module = {0};
-        if (words.count < 6 || !parse_u64(words.items[1], &module.length) ||
-            !parse_u64(words.items[5], &module.start) || !module.start)
-            continue;
-        module.path = words.items[0];
-        vec_push(&modules, module);
-        if (module.start > start)
-            length = min_u64(length, module.start - start);
-    }
-    add_kernel_mapping(snapshot, (struct mmap_record){.start = start,
-                                                      .length = length,
-                                                      .offset = start,
-                                                      .build_id = build_id_of_running_kernel(),
-                                                      .path = name});
-    VEC_EACH (module, &modules) {
-        AUTO_FREE char *bracketed = str_format("[%s]", module->path);
-        module->build_id = build_id_of_kernel_module(module->path);
-        module->path = bracketed;
-        add_kernel_mapping(snapshot, *module);
-    }
 }
 
 // Reads a number and the one character that must follow it.
@@ -160,7 +92,7 @@ static bool add_mappings(const struct proc_snapshot *snapshot, struct target_thr
             continue;
         mapping.pid = thread.pid;
         mapping.tid = thread.tid;
-        if (snapshot->build_ids)
+        if (snapshot->build_ids && !snapshot->keeps_inodes)
             identify(&mapping, files);
         encode_mmap2(snapshot->out, &stamp, &mapping);
     }
@@ -180,6 +112,8 @@ static void add_thread(const struct proc_snapshot *snapshot, struct target_threa
     }
     encode_comm(snapshot->out, &stamp,
                 &(struct comm_record){.pid = thread.pid, .tid = thread.tid, .name = name});
+    if (snapshot->attr->namespaces)
+        proc_snapshot_namespaces(snapshot, thread);
 }
 
 static void list_all_threads(const struct kernel *kernel, thread_vec *threads) {
