@@ -96,6 +96,7 @@ enum feature {
     FEATURE_E_MACHINE,
     FEATURE_CLN_SIZE,
     FEATURE_ARGUMENTS = 250, // assay's own: the command line of each process
+    FEATURE_PERF_MAPS,       // assay's own: the names of JIT code
     FEATURE_BITS = 256
 };
 

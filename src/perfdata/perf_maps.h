@@ -7,7 +7,6 @@
 #include "perfdata/header.h"
 
 enum {
-    FEATURE_PERF_MAPS = 251,
     LARGEST_KEPT_PERF_MAP = 256 << 20
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "binary/describe.h"
+#include "binary/jit/jit.h"
 #include "binary/jit/script.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
@@ -142,13 +143,24 @@ static struct mapping script_mapping(struct catalog *catalog, const struct mmap_
     return mapping;
 }
 
+// The hash tells apart the processes of several recordings that had the same pid.
+static struct mapping jit_map_mapping(struct catalog *catalog, const struct mmap_record *mmap) {
+    struct kept_perf_map kept = perf_maps_find(catalog->header, mmap->pid);
+    AUTO_FREE char *path = str_format("/tmp/perf-%d.map", mmap->pid);
+    struct module_identity identity = {
+        .kind = MODULE_JIT_MAP, .path = path, .inode = kept.hash, .pid = mmap->pid};
+    struct mapping mapping = mapping_of(catalog, identity, mmap->start, mmap->length, mmap->start);
+    if (kept.frame)
+        jit_use_kept_map(mapping.module, kept);
+    return mapping;
+}
+
 struct mapping catalog_user_mapping(struct catalog *catalog, const struct mmap_record *mmap) {
     AUTO_FREE char *script = script_file_of(mmap->path);
     if (script)
         return script_mapping(catalog, mmap, script);
     struct module_identity identity = {
         .kind = user_kind(mmap), .path = mmap->path, .pid = mmap->pid};
-    AUTO_FREE char *jit_map = NULL;
     uint64_t offset = mmap->start;
     switch (identity.kind) {
     case MODULE_FILE:
@@ -161,8 +173,7 @@ struct mapping catalog_user_mapping(struct catalog *catalog, const struct mmap_r
         offset = 0;
         break;
     case MODULE_JIT_MAP:
-        identity.path = jit_map = str_format("/tmp/perf-%d.map", mmap->pid);
-        break;
+        return jit_map_mapping(catalog, mmap);
     default:
         break;
     }

@@ -28,6 +28,7 @@ struct mapped_build {
 struct binaries {
     struct binaries_options options;
     struct notes *notes;
+    struct perf_map_keeper *perf_maps;
     struct copy_stream *stream;
     struct modules *modules;
     struct map needed, mapped;
@@ -35,10 +36,12 @@ struct binaries {
     size_t modules_after_release;
 };
 
-struct binaries *binaries_create(struct binaries_options options, struct notes *notes) {
+struct binaries *binaries_create(struct binaries_options options, struct perf_map_keeper *perf_maps,
+                                 struct notes *notes) {
     struct binaries *binaries = NEW(struct binaries);
     *binaries = (struct binaries){.options = options,
                                   .notes = notes,
+                                  .perf_maps = perf_maps,
                                   .needed = MAP_OF(struct needed_module, module),
                                   .mapped = MAP_OF(struct mapped_build, id),
                                   .last_release = clock_ns(CLOCK_MONOTONIC)};
@@ -116,6 +119,8 @@ void binaries_release(struct binaries *binaries, uint64_t unwritten_from, uint64
         if (map_find(&kept, &needed.module))
             continue;
         list_module(binaries, needed.module);
+        if (!unwritten_from)
+            perf_map_keeper_add(binaries->perf_maps, needed.module);
         if (!unwritten_from && !needed.saved)
             vec_push(&unsaved, needed.module);
         map_remove(&binaries->needed, &needed.module);
@@ -137,8 +142,11 @@ void binaries_note_mapping(struct binaries *binaries, const struct record *recor
 // The mappings hold every id already. The table is for tools that look only there.
 void binaries_list(struct binaries *binaries, struct header *header) {
     gather_hits(binaries, 0);
-    MAP_EACH (struct needed_module, needed, &binaries->needed)
+    MAP_EACH (struct needed_module, needed, &binaries->needed) {
         list_module(binaries, needed->module);
+        perf_map_keeper_add(binaries->perf_maps, needed->module);
+    }
+    perf_map_keeper_store(binaries->perf_maps, header);
     while (header->build_ids.count)
         free(header->build_ids.items[--header->build_ids.count].path);
     MAP_EACH (struct mapped_build, build, &binaries->mapped)

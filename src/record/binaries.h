@@ -6,6 +6,7 @@
 // disk space of deleted files, follow what is running and not what has run.
 #pragma once
 
+#include "record/runtimes/perf_maps.h"
 #include "stream/copy.h"
 
 struct binaries_options {
@@ -16,7 +17,8 @@ struct binaries_options {
 
 struct binaries;
 
-struct binaries *binaries_create(struct binaries_options options, struct notes *notes);
+struct binaries *binaries_create(struct binaries_options options, struct perf_map_keeper *perf_maps,
+                                 struct notes *notes);
 void binaries_destroy(struct binaries *binaries);
 // Before any of the rest. Both must outlive the last call of those.
 void binaries_watch(struct binaries *binaries, struct copy_stream *stream, struct modules *modules);

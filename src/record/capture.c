@@ -4,6 +4,8 @@
 #include "perfdata/write/writer.h"
 #include "record/argument_watcher.h"
 #include "record/proc_snapshot.h"
+#include "record/runtimes/launch.h"
+#include "record/runtimes/perf_maps.h"
 #include "record/source/choose.h"
 #include "target/mapped_build_id.h"
 
@@ -16,6 +18,8 @@ struct capture {
     struct notes *notes;
     struct target target;
     struct workload workload;
+    struct runtime_launch launch;
+    struct perf_map_keeper *perf_maps;
     struct backlog *backlog;
     struct held_files *held;
     struct sample_source *source;
@@ -31,8 +35,14 @@ struct error *capture_create(struct capture_options *options, struct notes *note
     capture->backlog = backlog_create();
     capture->held = held_files_create();
     TRY(target_init(&capture->target, &real_kernel, &options->target, options->command != NULL));
+    capture->perf_maps = perf_map_keeper_create(&options->sampling, &capture->target, notes);
     if (options->command) {
-        TRY(workload_prepare(&capture->workload, options->command, options->command_output));
+        char *const *command = options->command;
+        const struct sampling_options *sampling = &options->sampling;
+        if (capture->target.kind == TARGET_COMMAND && !sampling->no_runtime_flags &&
+            (sampling->call_graph.mode != CALL_GRAPH_NONE || sampling->off_cpu))
+            command = runtime_launch_command(&capture->launch, command, notes);
+        TRY(workload_prepare(&capture->workload, command, options->command_output));
         target_set_command(&capture->target, capture->workload.pid);
     }
     struct source_setup setup = {.sampling = &options->sampling,
@@ -60,6 +70,8 @@ void capture_destroy(struct capture *capture) {
     backlog_destroy(capture->backlog);
     held_files_destroy(capture->held);
     workload_deinit(&capture->workload);
+    perf_map_keeper_destroy(capture->perf_maps);
+    runtime_launch_deinit(&capture->launch);
     target_deinit(&capture->target);
     output_deinit(&capture->opening);
     free(capture);
@@ -113,6 +125,7 @@ static struct error *write_opening(struct capture *capture) {
 }
 
 struct error *capture_start(struct capture *capture) {
+    perf_map_keeper_attach(capture->perf_maps);
     // The source follows mappings before /proc is read, so that none falls between the two.
     TRY(capture->source->methods->start(capture->source));
     TRY(write_opening(capture));
@@ -192,4 +205,8 @@ struct source_losses capture_losses(const struct capture *capture) {
 
 struct workload *capture_workload(struct capture *capture) {
     return &capture->workload;
+}
+
+struct perf_map_keeper *capture_perf_maps(const struct capture *capture) {
+    return capture->perf_maps;
 }

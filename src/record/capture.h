@@ -35,6 +35,7 @@ MUST_USE struct error *capture_start(struct capture *capture);
 // once the command or the target has ended, or after capture_stop.
 struct live_source capture_source(struct capture *capture);
 const struct header *capture_header(const struct capture *capture);
+struct perf_map_keeper *capture_perf_maps(const struct capture *capture);
 // Puts the command lines that have been seen so far into a header that is about to be written.
 void capture_store_arguments(struct capture *capture, struct header *header);
 // For module_search.held.

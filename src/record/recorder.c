@@ -61,7 +61,8 @@ static struct error *open_files(struct recorder *recorder) {
     // Which binaries a copied stack leads through is not known until someone unwinds it.
     binaries.all |= keeps_stack_copies(recorder);
     binaries.unlisted = options->capture.sampling.no_build_ids;
-    recorder->binaries = binaries_create(binaries, recorder->notes);
+    recorder->binaries =
+        binaries_create(binaries, capture_perf_maps(recorder->capture), recorder->notes);
     recorder->files =
         file_series_create(&options->files, recorder->capture, header, recorder->binaries);
     TRY(file_series_open(recorder->files));

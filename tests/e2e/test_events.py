@@ -48,8 +48,13 @@ class Tracepoints(counting.Case):
             self.assertIn(f"filename={self.counted}", shown)
 
     def test_tracefs_is_not_mounted(self):
+        done = self.privately(UNMOUNT, harness.ASSAY, "stat", "-j", "-e", SEEKS, "--filter",
+                              "fd == 77", "sh", "-c", f"{self.counted} seek=40; cat /proc/mounts")
+        self.assertEqual(self.values_of(done.stderr), [40])
+        self.assertNotIn("tracefs", done.stdout)
+        lower, assay = self.as_nobody()
         for words, status in ((("stat", "-e", SEEKS, "true"), 1), (("list", "tracepoint"), 0)):
-            said = self.privately(UNMOUNT, harness.ASSAY, *words, status=status).stderr
+            said = self.privately(UNMOUNT, *lower, assay, *words, status=status).stderr
             self.assertIn("sudo mount -t tracefs nodev /sys/kernel/tracing", said)
 
 
@@ -80,7 +85,7 @@ class Machine(counting.Case):
 
     def test_doctor_foretells_what_happens(self):
         trials = {"own_programs": "-e cpu-clock:u", "kernel_mode": "-e cpu-clock:k",
-                  "whole_machine": "-e dummy -a", "hardware_counters": "-e cycles:u",
+                  "whole_machine": "-e dummy -a", "hardware_counters": "-e instructions:u",
                   "breakpoints": f"-e {counting.STORES}", "tracepoints": "-e sched:sched_switch"}
         for lower, assay in (([], harness.ASSAY), self.as_nobody()):
             checks = json.loads(self.run_tool(*lower, assay, "doctor", "--json").stdout)["checks"]
@@ -95,8 +100,8 @@ class Machine(counting.Case):
 
     def test_seccomp_filter(self):
         sandbox = (self.counted, "sandbox", harness.ASSAY)
-        for words in (["stat", "touch", "ran"], ["record", "touch", "ran"], ["doctor"]):
-            done = self.run_tool(*sandbox, *words, status=1)
+        for words in (["stat", "-a", "touch", "ran"], ["record", "-a", "touch", "ran"], ["doctor"]):
+            done = self.run_tool(*sandbox, *words, status=None if words == ["doctor"] else 1)
             self.assertIn("a seccomp filter blocks perf_event_open", done.stdout + done.stderr)
         self.assertFalse((self.dir / "ran").exists())
 

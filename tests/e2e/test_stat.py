@@ -158,9 +158,10 @@ class Output(counting.Case):
             words = ("stat", "-e", events, *options.split(), "sleep", "0.05")
             # perf prints no interval if the command has ended before it first looks.
             theirs = next(filter(None, (self.perf(*words).stderr for _ in range(20))))
+            ours = re.sub(r"\n *[\d.]+ MB peak resident memory\n", "", self.assay(*words).stderr)
             with self.subTest(options):
                 self.assertEqual(*(shape(re.sub("[KMG]/sec", "/sec", re.sub(" +", " ", said)))
-                                   for said in (self.assay(*words).stderr, theirs)))
+                                   for said in (ours, theirs)))
 
     def test_default_events_and_detail(self):
         names = [line["event"].removesuffix(":u") for line in
@@ -214,8 +215,7 @@ class Output(counting.Case):
                 ("-e cs --filter x true", "names a tracepoint"),
                 ("--pre false true", "ended with status 1"),
                 ("--input perf.data -e cs", "unknown option '-e'"),
-                ("--topdown true", "does not have"),
-                ("record true", "does not have")]:
+                ("-M ipc true", "does not have")]:
             with self.subTest(words):
                 said = self.assay("stat", *words.split(), status=1).stderr
                 self.assertIn(expected, said)

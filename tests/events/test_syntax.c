@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "events/listing.h"
+#include "events/syntax/parser.h"
 #include "events/tracepoints.h"
 #include "events/vendor.h"
 #include "support/check.h"

@@ -23,6 +23,7 @@ struct jit {
     uint64_t bytes_seen, bytes_done;
     struct jit_code code;
     size_t indexed;
+    struct kept_perf_map kept; // a copy of the recording's, which takes the place of the file
 };
 
 void jit_destroy(struct jit *jit) {
@@ -31,6 +32,7 @@ void jit_destroy(struct jit *jit) {
     close_fd_at(&jit->fd);
     close_fd_at(&jit->root);
     jit_code_deinit(&jit->code);
+    free((void *)jit->kept.frame);
     free(jit);
 }
 
@@ -169,9 +171,24 @@ static void read_news(struct module *module, struct jit *jit) {
     jit->finished = damaged;
 }
 
+static bool read_kept_map(struct module *module, struct jit *jit) {
+    AUTO_OUTPUT struct output text = {0};
+    if (!jit->kept.frame)
+        return false;
+    if (!perf_map_expand(jit->kept, &text)) {
+        notes_add(module_notes(module), "the recording's copy of %s is damaged",
+                  module->identity.path);
+        return false;
+    }
+    perf_map_parse(&jit->code, &text, &(size_t){0});
+    return jit->found = jit->finished = true;
+}
+
 static struct jit *refresh(struct module *module) {
     struct jit *jit = jit_of(module);
     if (jit->finished)
+        return jit;
+    if (read_kept_map(module, jit))
         return jit;
     if (open_file(module, jit))
         read_news(module, jit);
@@ -195,6 +212,13 @@ static const struct jit_code *searchable_code(struct module *module) {
 void jit_hold(struct module *module) {
     HOLD_LOCK(&module->files->jit_lock);
     open_file(module, jit_of(module));
+}
+
+void jit_use_kept_map(struct module *module, struct kept_perf_map map) {
+    HOLD_LOCK(&module->files->jit_lock);
+    struct jit *jit = jit_of(module);
+    if (!jit->kept.frame)
+        jit->kept = (struct kept_perf_map){mem_copy(map.frame, map.size), map.size, map.hash};
 }
 
 void module_jit_refresh(struct module *module) {

@@ -4,11 +4,14 @@
 #include "base/output.h"
 #include "binary/describe.h"
 #include "binary/image.h"
+#include "perfdata/perf_maps.h"
 
 struct jit;
 
 void jit_destroy(struct jit *jit);
 void jit_hold(struct module *module);
+// Takes the names from the perf map that the recording holds, and not from a file.
+void jit_use_kept_map(struct module *module, struct kept_perf_map map);
 
 void jit_describe(struct module *module, const uint64_t *offsets, size_t count, unsigned detail,
                   struct arena *arena, struct description *descriptions);

@@ -16,7 +16,7 @@ static const char *const names[] = {
     NAMED(BPF_PROG_INFO), NAMED(BPF_BTF),         NAMED(COMPRESSED),
     NAMED(CPU_PMU_CAPS),  NAMED(CLOCK_DATA),      NAMED(HYBRID_TOPOLOGY),
     NAMED(PMU_CAPS),      NAMED(CPU_DOMAIN_INFO), NAMED(E_MACHINE),
-    NAMED(CLN_SIZE),      NAMED(ARGUMENTS),
+    NAMED(CLN_SIZE),      NAMED(ARGUMENTS),       NAMED(PERF_MAPS),
 };
 
 const char *feature_name(uint32_t bit) {
