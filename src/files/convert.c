@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "files/missing_ids.h"
 #include "files/rewrite.h"
 #include "perfdata/read/order.h"
 #include "stream/losses.h"
@@ -18,12 +19,15 @@ struct copy {
     struct input *input;
     struct rewrite *rewrite;
     struct writer *writer;
+    struct missing_ids *missing; // or NULL
     bool from_directory;
     uint64_t round_bytes;
 };
 
 // A directory has no rounds, and without them a reader of the copy must hold all of it.
 static void after_record(struct copy *copy, const struct record *record) {
+    if (copy->missing)
+        missing_ids_note(copy->missing, record);
     copy->round_bytes += record->size;
     if (copy->from_directory && copy->round_bytes >= ROUND_SIZE) {
         writer_end_round(copy->writer);
@@ -130,7 +134,9 @@ struct error *convert_recording(struct workspace *workspace, struct input *input
         TRY(writer_open_fd(file.out.fd, options->path, options->writer, rewrite_header(rewrite),
                            &writer));
     }
+    CLEANUP(missing_ids_deinit) struct missing_ids missing = {0};
     struct copy copy = {.workspace = workspace,
+                        .missing = options->add_build_ids ? &missing : NULL,
                         .input = input,
                         .rewrite = rewrite,
                         .writer = writer,
@@ -138,6 +144,7 @@ struct error *convert_recording(struct workspace *workspace, struct input *input
                             reader_layout(input->reader)->container == CONTAINER_DIRECTORY};
     TRY(options->unwind ? copy_unwound(&copy) : copy_records(&copy, options->repair));
     rewrite_update_header(rewrite);
+    missing_ids_fill_in(&missing, rewrite_header(rewrite));
     TRY(writer_finish(writer));
     *outcome = (struct convert_outcome){writer_samples(writer), writer_size(writer)};
     return file.path ? staged_file_commit(&file) : NULL;

@@ -8,8 +8,9 @@
 struct convert_options {
     const char *path; // "-" for standard output
     struct writer_options writer;
-    bool unwind; // callchains take the place of registers and copied stacks
-    bool repair; // leave out whatever would make perf refuse the copy
+    bool unwind;        // callchains take the place of registers and copied stacks
+    bool add_build_ids; // for the mapped files that the recording gives none
+    bool repair;        // leave out whatever would make perf refuse the copy
 };
 
 struct convert_outcome {

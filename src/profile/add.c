@@ -44,22 +44,15 @@ static void add_branches(struct profile *profile, const struct stream_item *item
 }
 
 static void add_detailed(struct profile *profile, const struct stream_item *item, uint32_t label) {
-    struct sample sample;
-    if (!sample_parse(&item->record, &sample))
-        sample = (struct sample){0};
     struct entry_detail detail = {.label = label};
-    if (profile->options.dimensions & BY_MEMORY) {
-        detail.data_address = sample.head.address;
-        detail.data_source = sample.data_source;
-        detail.weight = sample.weight;
-    }
-    if (profile->options.dimensions & BY_BRANCH) {
+    struct sample sample;
+    if (!(profile->options.dimensions & BY_BRANCH)) {
+        next_addition(profile)->key.detail =
+            entry_table_intern_detail(&profile->builder->entries, &detail);
+        commit(profile, item);
+    } else if (sample_parse(&item->record, &sample)) {
         add_branches(profile, item, &sample, detail);
-        return;
     }
-    next_addition(profile)->key.detail =
-        entry_table_intern_detail(&profile->builder->entries, &detail);
-    commit(profile, item);
 }
 
 static uint32_t bucket_of(struct profile *profile, uint64_t time) {
@@ -98,7 +91,7 @@ static inline void add_part(struct profile *profile, const struct stream_item *s
     addition->weights = part->weights;
     if (options->wall)
         addition->weights.period = addition->weights.scaled = part->weights.time_ns;
-    if (part->label || (options->dimensions & (BY_BRANCH | BY_MEMORY)))
+    if (part->label || (options->dimensions & BY_BRANCH))
         add_detailed(profile, sample, part->label);
     else
         commit(profile, sample);

@@ -18,7 +18,6 @@ struct entry_detail {
     uint32_t label;         // see struct profile_observer
     uint16_t branch_cycles; // these three with BY_BRANCH_FLAGS
     uint8_t aborted, in_transaction;
-    uint64_t data_address, data_source, weight;
 };
 
 struct entry {

@@ -16,8 +16,7 @@ enum profile_dimension {
     BY_TID = 1 << 1,
     BY_CPU = 1 << 2,
     BY_BRANCH = 1 << 3, // an entry for each branch of a sample, whose stack is the branch's source
-    BY_MEMORY = 1 << 4,
-    BY_BRANCH_FLAGS = 1 << 5
+    BY_BRANCH_FLAGS = 1 << 4
 };
 
 struct profile_options {

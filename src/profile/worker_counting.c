@@ -11,7 +11,7 @@ void worker_counting_deinit(struct worker_counting *counting) {
 static bool can_count_on_workers(const struct profile *profile) {
     const struct profile_options *options = &profile->options;
     return !options->bucket_ns && !options->moments && !options->timeline &&
-           !(options->dimensions & (BY_BRANCH | BY_MEMORY)) && !profile->builder->observers.count;
+           !(options->dimensions & BY_BRANCH) && !profile->builder->observers.count;
 }
 
 static void count_samples(void *context, size_t worker, const struct stream_item *const *samples,

@@ -208,7 +208,7 @@ class Ending(recording.Case):
                             (["--control", "fifo:steps", "true"], "not a FIFO"),
                             (["-g", "-m", "1", "true"], "no room"),
                             (["-g", "--user-regs", "true"], "dwarf"),
-                            (["--overwrite", "true"], "assay does not have"),
+                            (["--snapshot", "true"], "assay does not have"),
                             (["-o", "absent/perf.data", "true"], "No such file"),
                             (["-o", ".", "true"], "directory")):
             with self.subTest(args=args):
