@@ -45,6 +45,7 @@ static void apply_fork(struct tasks *tasks, const struct task_record *fork) {
     struct task_facts *task = &tasks->all.items[child];
     task->ppid = fork->ptid;
     task->parent = parent;
+    task->start = fork->time;
     task->comm = tasks->all.items[parent].comm;
 }
 
@@ -82,13 +83,15 @@ static void apply_read(struct tasks *tasks, const struct record *record) {
 
 void tasks_apply(struct tasks *tasks, const struct stream_item *item) {
     const struct record *record = &item->record;
-    struct task_record fork;
+    struct task_record change;
     struct comm_record comm;
     struct mmap_record mmap;
     if (item->kind != ITEM_RECORD)
         return;
-    if (record->type == PERF_RECORD_FORK && record_task(record, &fork)) {
-        apply_fork(tasks, &fork);
+    if (record->type == PERF_RECORD_FORK && record_task(record, &change)) {
+        apply_fork(tasks, &change);
+    } else if (record->type == PERF_RECORD_EXIT && record_task(record, &change)) {
+        task_of(tasks, change.pid, change.tid)->end = change.time;
     } else if (record->type == PERF_RECORD_COMM && record_comm(record, &comm)) {
         apply_comm(tasks, &comm);
     } else if (record->type == PERF_RECORD_READ) {

@@ -16,6 +16,7 @@ struct task_count {
 struct task_facts {
     int32_t pid, tid, ppid;           // ppid is -1 unless its fork was recorded
     uint32_t parent;                  // the position of the task that forked it, or NO_TASK
+    uint64_t start, end;              // the times of its fork and its exit; 0 if not recorded
     const char *comm;                 // its last name, or NULL
     VEC(struct mmap_record) mappings; // made by its process since the last exec; main threads only
     VEC(struct task_count) counts;

@@ -98,7 +98,8 @@ static struct error *print_parts(const struct report_job *job, struct output *ou
         if (prints_header(arguments))
             header_text_print((*input)->reader, arguments->show_info, out);
         if (arguments->dump && !arguments->header_only)
-            TRY(dump_print(analysis->workspace, *input, out));
+            TRY((arguments->unsorted ? dump_print_unsorted : dump_print)(analysis->workspace,
+                                                                         *input, out));
         else if ((arguments->tasks || arguments->mmaps) && !arguments->header_only)
             TRY(print_tasks(analysis, *input, arguments->mmaps, out));
     }
@@ -130,6 +131,8 @@ static struct error *check_outputs(const struct report_arguments *arguments) {
         return error_new("--json cannot be combined with -D, --tasks, --mmaps, --hierarchy or -T");
     if (arguments->dump + tasks + arguments->stats > 1)
         return error_new("choose one of -D, --tasks and --stats");
+    if (arguments->unsorted && !arguments->dump)
+        return error_new("--disable-order is for -D; samples can be named only in time order");
     if (arguments->pretty && !str_equal(arguments->pretty, "raw") &&
         !str_equal(arguments->pretty, "normal"))
         return error_new("--pretty takes normal or raw, not '%s'", arguments->pretty);
@@ -202,7 +205,6 @@ const struct perf_options report_refused_options[] = {
     {"--branch-history --stitch-lbr --total-cycles", NEEDS_SPECIAL_HARDWARE},
     {"--gtk", NEEDS_PLUG_IN},
     {"--samples", "a profile keeps no single samples; 'assay script --time' prints them"},
-    {"--disable-order", "records are always put in time order"},
     {"--raw-trace", "tracepoints are printed by their own format; --sort FIELD shows a field"},
     {0},
 };

@@ -16,7 +16,7 @@ struct report_arguments {
     bool inverted, memory, wall, latency, hierarchy, exclude_other, split_cores;
     bool show_samples, show_period, show_time, show_modes, skip_empty, quiet;
     bool full_source_paths, nanoseconds;
-    bool stdio, tui, json, header, header_only, show_info, stats, dump, tasks, mmaps;
+    bool stdio, tui, json, header, header_only, show_info, stats, dump, unsorted, tasks, mmaps;
 };
 
 extern const struct option_spec report_row_options[], report_column_options[],

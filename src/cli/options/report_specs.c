@@ -102,6 +102,7 @@ const struct option_spec report_output_options[] = {
     SPEC(0, "tasks", FLAG, tasks, NULL, "print the tree of processes and threads instead"),
     SPEC(0, "mmaps", FLAG, mmaps, NULL, "the same, with each process's memory mappings"),
     SPEC('D', "dump-raw-trace", FLAG, dump, NULL, "print every record instead"),
+    SPEC(0, "disable-order", FLAG, unsorted, NULL, "with -D, in the file's order, not by time"),
     {0},
 };
 

@@ -55,7 +55,7 @@ static void write_key(struct json *json, const struct rows *rows, const struct r
         json_u64(json, name, strtoull(cell, NULL, 10));
     else
         json_string(json, name, function ? function->name : cell);
-    if (key == SORT_SYMBOL && !str_equal(function->name, cell))
+    if (key == SORT_SYMBOL && function && !str_equal(function->name, cell))
         json_string(json, "label", cell);
 }
 
