@@ -2,11 +2,23 @@
 
 #include "base/text.h"
 #include "binary/symbols/symbols.h"
+#include "record/proc_snapshot.h"
 
 #define DELETED " (deleted)"
 
 bool path_suggests_python(const char *path) {
     return str_starts(path_base(path), "python") || str_starts(path_base(path), "libpython");
+}
+
+bool process_suggests_python(pid_t pid) {
+    AUTO_FREE char *text = kernel_text(&real_kernel, "/proc/%d/maps", pid);
+    AUTO_VEC string_vec lines = text ? str_split(text, "\n") : (string_vec){0};
+    struct mmap_record mapping;
+    VEC_EACH (line, &lines)
+        if (parse_maps_line((char *)*line, &mapping) && mapping.executable &&
+            path_suggests_python(mapping.path))
+            return true;
+    return false;
 }
 
 static bool read_image(void *context, uint64_t address, void *buffer, size_t size) {

@@ -2,6 +2,8 @@
 // exports even when stripped.
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/containers/map.h"
 #include "base/notes.h"
 #include "perfdata/record.h"
@@ -23,6 +25,8 @@ struct python_binary {
 
 // Only files with such a name are looked into: python3.12, libpython3.12.so.1.0.
 bool path_suggests_python(const char *path);
+// It has mapped such a file.
+bool process_suggests_python(pid_t pid);
 
 // Remembers each answer in `known`, a map made by PYTHON_BINARIES. NULL unless the mapping is
 // the code of an interpreter that can be read; one that cannot gets a note. Valid until the next

@@ -1,7 +1,6 @@
 #include "record/python/python_source.h"
 
 #include "base/text.h"
-#include "record/proc_snapshot.h"
 #include "record/python/splice.h"
 #include "record/source/ptrace/ptrace_source.h"
 #include "record/source/ptrace/tracer.h"
@@ -33,24 +32,14 @@ static struct python_source *python_source_of(struct sample_source *source) {
     return (struct python_source *)source;
 }
 
-static bool maps_python(pid_t pid) {
-    AUTO_FREE char *text = kernel_text(&real_kernel, "/proc/%d/maps", pid);
-    AUTO_VEC string_vec lines = text ? str_split(text, "\n") : (string_vec){0};
-    struct mmap_record mapping;
-    VEC_EACH (line, &lines)
-        if (parse_maps_line((char *)*line, &mapping) && mapping.executable &&
-            path_suggests_python(mapping.path))
-            return true;
-    return false;
-}
-
 static u32_vec running_pythons(const struct target *target) {
     AUTO_VEC thread_vec threads = {0};
     u32_vec pids = {0};
     if (target->kind == TARGET_PROCESSES || target->kind == TARGET_THREADS)
         target_threads(target, &threads);
     VEC_EACH (thread, &threads)
-        if ((thread == threads.items || thread[-1].pid != thread->pid) && maps_python(thread->pid))
+        if ((thread == threads.items || thread[-1].pid != thread->pid) &&
+            process_suggests_python(thread->pid))
             vec_push(&pids, (uint32_t)thread->pid);
     return pids;
 }
@@ -206,7 +195,7 @@ struct sample_source *python_source_wrap(const struct source_setup *setup,
                                      .waits = given->off_cpu ? header->events.items[1] : NULL,
                                      .visits = true};
     own->tracer = tracer_create(setup, &options);
-    own->transcriber = transcriber_create(header, options.sampled, options.waits);
+    own->transcriber = transcriber_create(header, setup->held);
     own->splice = splice_create(inner->header, header);
     return &own->base;
 }

@@ -31,6 +31,7 @@ struct splice {
     bool has_begun;
     struct map threads;
     uint64_t latest_time; // of perf's samples
+    uint64_t round_start; // the same, when the last round ended
     u64_vec chain;
 };
 
@@ -104,15 +105,28 @@ static void keep(kept_vec *list, const struct record *record, uint64_t time) {
 
 static void take_notice(struct splice *splice, const struct journal_notice *notice) {
     struct python_thread *thread = map_upsert(&splice->threads, &notice->tid, NULL);
-    if (notice->kind == NOTICE_STOPPED) {
-        vec_push(&thread->stops, (struct kept){.time = notice->start, .end = notice->end});
+    if (notice->kind == NOTICE_STOPPING) {
+        vec_push(&thread->stops, (struct kept){.time = notice->time, .end = UINT64_MAX});
+    } else if (notice->kind == NOTICE_RELEASED) {
+        if (thread->stops.count)
+            vec_last(&thread->stops)->end = notice->time;
     } else if (notice->kind == NOTICE_LEFT) {
-        thread->until = notice->end;
+        thread->until = notice->time;
     } else {
         drop_first(&thread->stacks, thread->stacks.count);
-        thread->from = notice->start;
+        thread->from = notice->time;
         thread->until = UINT64_MAX;
     }
+}
+
+// A function that was first seen in a wait must be known from the start of that wait.
+static uint64_t time_of_mapping(const struct splice *splice, int32_t tid, uint64_t seen) {
+    const struct python_thread *thread = map_find(&splice->threads, &tid);
+    if (!thread || !event_marks_off_cpu(*vec_last(&splice->tracer->events)))
+        return seen;
+    uint64_t earliest =
+        thread->held_waits.count ? thread->held_waits.items[0].time : splice->round_start;
+    return min_u64(seen, max_u64(earliest, thread->from) - 1);
 }
 
 // perf reports the real mappings itself.
@@ -126,7 +140,7 @@ static void take_mapping(const struct splice *splice, const struct record *recor
     struct stamp stamp = {
         .attr = &first->attr,
         .cpumode = PERF_RECORD_MISC_USER,
-        .time = trailer_time(record),
+        .time = time_of_mapping(splice, mapping.tid, trailer_time(record)),
         .trailer = {.pid = mapping.pid, .tid = mapping.tid, .id = id, .stream_id = id}};
     encode_mmap2(out, &stamp, &mapping);
 }
@@ -197,7 +211,7 @@ static void write_with_stack(struct splice *splice, const struct record *record,
         misc = PERF_RECORD_MISC_USER;
     }
     splice->chain.count = 0;
-    for (size_t i = 0; i < kernel.length; i++)
+    for (size_t i = 0; i < kernel.length && chain_at(kernel, i) != (uint64_t)PERF_CONTEXT_USER; i++)
         vec_push(&splice->chain, chain_at(kernel, i));
     for (size_t i = 0; i < user.length; i++)
         vec_push(&splice->chain, chain_at(user, i));
@@ -283,6 +297,7 @@ static void forget_old(kept_vec *list, uint64_t time) {
 
 static void end_round(struct splice *splice, struct output *out) {
     uint64_t old = splice->latest_time - min_u64(splice->latest_time, MEMORY);
+    splice->round_start = splice->latest_time;
     for (size_t i = splice->threads.count; i-- > 0;) {
         struct python_thread *thread = map_at(&splice->threads, i);
         int32_t tid = thread->tid;

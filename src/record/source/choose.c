@@ -24,7 +24,11 @@ static struct error *open_perf(const struct source_setup *setup, struct sample_s
 }
 
 struct error *sample_source_open(const struct source_setup *setup, struct sample_source **source) {
-    enum sampler_kind sampler = setup->sampling->sampler;
+    struct sampling_options *sampling = setup->sampling;
+    if (sampling->stacks_for_scripts && !sampling->no_runtime_flags &&
+        sampling->call_graph.mode == CALL_GRAPH_NONE && target_is_python(setup))
+        sampling->call_graph.mode = CALL_GRAPH_AUTO;
+    enum sampler_kind sampler = sampling->sampler;
     if (sampler == SAMPLER_PTRACE)
         return ptrace_source_open(setup, source);
     struct error *refusal =

@@ -34,8 +34,9 @@ struct output *journal_records(struct journal *journal) {
     return &journal->side_band;
 }
 
-void journal_add_notice(struct journal *journal, struct journal_notice notice) {
-    notice.header = (struct perf_event_header){.type = JOURNAL_NOTICE, .size = sizeof notice};
+void journal_add_notice(struct journal *journal, enum notice_kind kind, pid_t tid, uint64_t time) {
+    struct journal_notice notice = {
+        {.type = JOURNAL_NOTICE, .size = sizeof notice}, kind, tid, time};
     output_bytes(journal_records(journal), &notice, sizeof notice);
 }
 

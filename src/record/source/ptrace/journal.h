@@ -45,12 +45,13 @@ struct snapshot {
 struct journal_notice {
     struct perf_event_header header;
     enum notice_kind {
-        NOTICE_SAMPLING, // from `start` on
-        NOTICE_LEFT,     // at `end`
-        NOTICE_STOPPED   // for a moment between the two
+        NOTICE_SAMPLING,
+        NOTICE_LEFT,
+        NOTICE_STOPPING, // these two only where waits are recorded
+        NOTICE_RELEASED
     } kind;
     int32_t tid;
-    uint64_t start, end;
+    uint64_t time;
 };
 
 struct journal {
@@ -70,7 +71,7 @@ struct stamp journal_stamp(struct journal *journal, const struct event *event, p
                            pid_t tid);
 // Where the next side-band record is to be encoded.
 struct output *journal_records(struct journal *journal);
-void journal_add_notice(struct journal *journal, struct journal_notice notice);
+void journal_add_notice(struct journal *journal, enum notice_kind kind, pid_t tid, uint64_t time);
 void journal_add_snapshot(struct journal *journal, struct snapshot snapshot,
                           const struct placed_frame *frames, const void *stack);
 void journal_flush(struct journal *journal);

@@ -49,7 +49,7 @@ static bool is_known(const struct memory_map *map, const struct mmap_record *map
 }
 
 int memory_map_read(struct memory_map *map, pid_t pid, pid_t tid, uint64_t code_size,
-                    struct journal *journal) {
+                    struct journal *journal, struct held_files *held) {
     // In our own CPU time, so that being preempted does not make it look costly.
     uint64_t start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     struct memory_map fresh = {.text = kernel_text(&real_kernel, "/proc/%d/task/%d/maps", pid, tid),
@@ -69,6 +69,8 @@ int memory_map_read(struct memory_map *map, pid_t pid, pid_t tid, uint64_t code_
             struct stamp stamp = journal_stamp(journal, journal->sampled, pid, tid);
             encode_mmap2(journal_records(journal), &stamp, &mapping);
             fresh.changed_at = stamp.time;
+            if (held && mapping.executable && mapping.inode)
+                held_files_add(held, tid, mapping.path, &mapping.build_id, mapping.inode);
         }
     }
     fresh.read_at = clock_ns(CLOCK_MONOTONIC);

@@ -5,6 +5,7 @@
 // changed, and now and then for a library that was replaced by one of the same size.
 #pragma once
 
+#include "binary/find/held.h"
 #include "record/source/ptrace/journal.h"
 
 // All zeroes is one that was never read.
@@ -20,9 +21,10 @@ void memory_map_deinit(struct memory_map *map);
 
 const struct mmap_record *memory_map_find(const struct memory_map *map, uint64_t address);
 bool memory_map_is_stale(const struct memory_map *map, uint64_t code_size, uint64_t now);
-// Adds an MMAP2 to the journal for each new mapping. Returns 0 or an errno.
+// Adds an MMAP2 to the journal for each new mapping, and its file to `held` unless that is NULL.
+// Returns 0 or an errno.
 int memory_map_read(struct memory_map *map, pid_t pid, pid_t tid, uint64_t code_size,
-                    struct journal *journal);
+                    struct journal *journal, struct held_files *held);
 
 // Where the stack of a thread ends that the kernel or the C library made; 0 for any other memory.
 uint64_t memory_map_stack_end(const struct memory_map *map, uint64_t sp);

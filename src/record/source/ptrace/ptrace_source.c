@@ -47,8 +47,8 @@ static const char *unserved_option(const struct sampling_options *sampling) {
         return "registers, except with --call-graph dwarf";
     if (sampling->read_counters)
         return "counter values";
-    if (sampling->switch_events)
-        return "context switches";
+    if (sampling->switch_events || sampling->trigger_events)
+        return sampling->switch_events ? "context switches" : "the events of --switch-output-event";
     return sampling->fields & ~SERVED_FIELDS ? "data addresses, weights or raw data" : NULL;
 }
 
@@ -174,6 +174,7 @@ struct error *ptrace_source_open(const struct source_setup *setup, struct sample
     uint64_t interval = tracer_interval(sampling, setup->notes);
     ptrace_add_events(header, sampling, interval);
     host_describe(setup->target->kernel, header);
+    source_describe_clock(header);
 
     const struct event *sampled = header->events.items[0];
     bool unwinds = event_is_unwound(sampled);
@@ -187,7 +188,7 @@ struct error *ptrace_source_open(const struct source_setup *setup, struct sample
         .waits = sampling->off_cpu ? header->events.items[1] : NULL};
     own->base = (struct sample_source){.methods = &methods, .header = header};
     own->tracer = tracer_create(setup, &options);
-    own->transcriber = transcriber_create(header, options.sampled, options.waits);
+    own->transcriber = transcriber_create(header, setup->held);
     *source = &own->base;
     return NULL;
 }

@@ -13,5 +13,5 @@ void ptrace_add_events(struct header *header, const struct sampling_options *sam
                        uint64_t interval_ns);
 
 enum {
-    PTRACE_LARGEST_STACK = 64 << 20
+    PTRACE_LARGEST_STACK = 64 << 20 // that is copied
 };

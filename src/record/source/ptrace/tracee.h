@@ -30,6 +30,7 @@ struct tracee {
     uint64_t requested_at;  // 0 unless we are waiting for it to stop
     uint64_t released_at;   // from its last stop
     uint64_t stack_size;    // at that stop
+    unsigned retries; // stops in a row that were no fair sample, and are to be tried again soon
 
     struct cpu_account account;
     bool has_sample;

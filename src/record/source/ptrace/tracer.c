@@ -120,11 +120,17 @@ static void handle_stop(struct tracer *tracer, struct tracee *tracee, int status
         follow_event(watcher, tracee, event, &stop);
         tracer->next_due = min_u64(tracer->next_due, stop.time + jittered(tracer, FIRST_INTERVAL));
     }
-    if (is_alive && tracee->requested_at && tracee->is_sampled && event != PTRACE_EVENT_EXEC)
+    bool is_answer =
+        is_alive && tracee->requested_at && tracee->is_sampled && event != PTRACE_EVENT_EXEC;
+    if (is_answer)
         has_sample = watcher_read_sample(watcher, tracee, &stop);
     resume(tracer, tracee, &stop, signal_number);
     if (has_sample)
         watcher_write_sample(watcher, tracee);
+    if (is_answer && tracee->retries) {
+        tracee->next_look = tracee->released_at + jittered(tracer, FIRST_INTERVAL);
+        tracer->next_due = min_u64(tracer->next_due, tracee->next_look);
+    }
 }
 
 static bool is_exit(const siginfo_t *info) {
@@ -154,6 +160,10 @@ static bool handle_report(struct tracer *tracer, pid_t tid) {
         handle_exit(tracer, tracee, info.si_pid);
         return true;
     }
+    // After an exec by another than the main thread, ptrace refuses all until the report is taken.
+    if (info.si_status >> 8 == PTRACE_EVENT_EXEC)
+        waitid(P_PID, (id_t)info.si_pid, &(siginfo_t){0},
+               WSTOPPED | WNOHANG | __WALL | __WNOTHREAD);
     if (!tracee && !tracer->only_visits)
         tracee = follow_newcomer(&tracer->watcher, info.si_pid);
     if (tracee)
@@ -363,8 +373,7 @@ struct tracer *tracer_create(const struct source_setup *setup,
     struct tracer *tracer = NEW(struct tracer);
     tracer->setup = *setup;
     tracer->only_visits = options->visits;
-    tracer->inherits =
-        !sampling->no_inherit && (sampling->inherit || setup->target->kind != TARGET_THREADS);
+    tracer->inherits = sampling_follows_children(sampling, setup->target);
     tracer->wake_fd = tracer->signal_fd = -1;
     tracer->random = clock_ns(CLOCK_MONOTONIC);
     tracer->visits = (struct visits){.target = setup->target, .inherits = tracer->inherits};
@@ -376,6 +385,7 @@ struct tracer *tracer_create(const struct source_setup *setup,
     watcher->journal = (struct journal){
         .backlog = setup->backlog, .sampled = options->sampled, .waits = options->waits};
     watcher->notes = setup->notes;
+    watcher->held = options->visits ? NULL : setup->held;
     watcher_init(watcher);
     watcher->takes_samples = setup->target->kind == TARGET_COMMAND && !sampling->paused;
     watcher->takes_waits = watcher->takes_samples && options->waits;

@@ -1,10 +1,11 @@
 #include "record/source/ptrace/transcribe.h"
 
 #include "process/machine.h"
-#include "stream/chains/callchain.h"
+#include "stream/chains/unwound.h"
 
 enum {
-    LONGEST_CHAIN = (RECORD_MOST_SIZE - 512) / sizeof(uint64_t)
+    LONGEST_CHAIN = (RECORD_MOST_SIZE - 512) / sizeof(uint64_t),
+    SPARE_MODULES = 64
 };
 
 struct last_snapshot {
@@ -14,25 +15,25 @@ struct last_snapshot {
 
 struct transcriber {
     const struct event *sampled, *waits;
-    struct event copying; // makes the chain builder unwind
-    struct notes *notes;  // dropped: whoever reads the recording meets the same files
+    uint16_t elf_machine;
+    struct notes *notes; // dropped: whoever reads the recording meets the same files
     struct workspace *workspace;
     struct machine *machine;
     struct address_cache cache;
-    struct chain_builder builder;
+    unwound_frame_vec native;
     struct map last_snapshots;
     u64_vec chain;
+    size_t modules_in_use; // when the others were last released
 };
 
-struct transcriber *transcriber_create(const struct header *header, const struct event *sampled,
-                                       const struct event *waits) {
+struct transcriber *transcriber_create(const struct header *header, struct held_files *held) {
     struct transcriber *transcriber = NEW(struct transcriber);
-    transcriber->sampled = sampled;
-    transcriber->waits = waits;
-    transcriber->copying.attr.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    transcriber->sampled = header->events.items[0];
+    transcriber->waits = *vec_last(&header->events);
+    transcriber->elf_machine = header_machine(header);
     transcriber->notes = notes_create();
-    struct workspace *workspace = transcriber->workspace =
-        workspace_create(&(struct module_search){.live = true}, 1, transcriber->notes);
+    struct workspace *workspace = transcriber->workspace = workspace_create(
+        &(struct module_search){.live = true, .held = held}, 1, transcriber->notes);
     transcriber->machine = machine_create(&(struct machine_setup){.modules = workspace->modules,
                                                                   .comms = workspace->comms,
                                                                   .notes = workspace->notes,
@@ -40,8 +41,7 @@ struct transcriber *transcriber_create(const struct header *header, const struct
                                                                   .live = true,
                                                                   .plays_jit = true});
     address_cache_init(&transcriber->cache, workspace);
-    transcriber->builder =
-        (struct chain_builder){.cache = &transcriber->cache, .machine = header_machine(header)};
+
     transcriber->last_snapshots = MAP_OF(struct last_snapshot, tid);
     return transcriber;
 }
@@ -53,7 +53,7 @@ void transcriber_destroy(struct transcriber *transcriber) {
         free(last->snapshot);
     map_deinit(&transcriber->last_snapshots);
     vec_free(&transcriber->chain);
-    chain_builder_deinit(&transcriber->builder);
+    vec_free(&transcriber->native);
     address_cache_deinit(&transcriber->cache);
     machine_destroy(transcriber->machine);
     workspace_destroy(transcriber->workspace);
@@ -124,29 +124,28 @@ static void merge_frames(u64_vec *chain, const struct snapshot *snapshot,
     }
 }
 
-static struct chain unwind(struct transcriber *transcriber, const struct snapshot *snapshot) {
+static const u64_vec *unwind(struct transcriber *transcriber, const struct snapshot *snapshot) {
     struct machine *machine = transcriber->machine;
     struct thread *thread = machine_thread(machine, snapshot->pid, snapshot->tid);
-    struct pending pending = {
-        .item = {.record = {.event = &transcriber->copying, .misc = PERF_RECORD_MISC_USER},
-                 .ip = snapshot->registers.pc,
-                 .user_space = machine_user_space(machine, thread, snapshot->time)}};
+    unwound_frame_vec *native = &transcriber->native;
     struct sample copy = {0};
     uint64_t registers[MOST_REGISTERS];
-    set_copy(&copy, snapshot, unwind_register_mask(transcriber->builder.machine), registers);
-    struct chain native = chain_of(&transcriber->builder, &pending, &copy);
-    if (!snapshot->script_frame_count || !transcriber->builder.unwound.count)
-        return native;
+    set_copy(&copy, snapshot, unwind_register_mask(transcriber->elf_machine), registers);
+    native->count = 0;
+    enum stack_end end =
+        unwind_sample(&transcriber->cache, machine_user_space(machine, thread, snapshot->time),
+                      transcriber->elf_machine, &copy, native);
+    if (!native->count)
+        vec_push(native, (struct unwound_frame){.address = snapshot->registers.pc});
     u64_vec *chain = &transcriber->chain;
-    merge_frames(chain, snapshot, &transcriber->builder.unwound);
-    uint64_t last = chain_at(native, native.length - 1);
+    merge_frames(chain, snapshot, native);
     if (chain->count >= LONGEST_CHAIN) {
         chain->count = LONGEST_CHAIN - 1;
-        last = STACK_END_ADDRESS + STACK_TOO_DEEP;
+        end = STACK_TOO_DEEP;
     }
-    if (chain_entry_is_stack_end(last))
-        vec_push(chain, last);
-    return (struct chain){(const uint8_t *)chain->items, chain->count};
+    if (end != STACK_COMPLETE)
+        vec_push(chain, STACK_END_ADDRESS + end);
+    return chain;
 }
 
 // `entry` gives the time and the weight, and `snapshot` the stack.
@@ -167,9 +166,9 @@ static void write_sample(struct transcriber *transcriber, const struct snapshot 
         set_copy(&sample, snapshot, event->attr.sample_regs_user, registers);
         sample.stack_size = min_u64(sample.stack_size, event->attr.sample_stack_user);
     } else if (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN) {
-        struct chain chain = unwind(transcriber, snapshot);
-        sample.chain = chain.entries;
-        sample.chain_length = chain.length;
+        const u64_vec *chain = unwind(transcriber, snapshot);
+        sample.chain = (const uint8_t *)chain->items;
+        sample.chain_length = chain->count;
     }
     encode_sample(out, &event->attr, PERF_RECORD_MISC_USER, &sample);
 }
@@ -207,6 +206,20 @@ static void add_side_band(struct transcriber *transcriber, struct record record,
     }
 }
 
+// A build runs thousands of programs. No snapshot of a thread comes after its exit.
+static void release_modules(struct transcriber *transcriber) {
+    struct workspace *workspace = transcriber->workspace;
+    if (modules_count(workspace->modules) < 2 * transcriber->modules_in_use + SPARE_MODULES)
+        return;
+    CLEANUP(map_deinit) struct map used = MODULE_SET;
+    map_upsert(&used, &workspace->unknown, NULL);
+    machine_forget(transcriber->machine, UINT64_MAX, &used);
+    address_cache_deinit(&transcriber->cache);
+    modules_keep_only(workspace->modules, &used);
+    address_cache_init(&transcriber->cache, workspace);
+    transcriber->modules_in_use = used.count;
+}
+
 void transcribe(struct transcriber *transcriber, struct block *block) {
     struct output out = {0};
     for (size_t at = RECORD_HEADER_SIZE; at < block->size;) {
@@ -221,4 +234,5 @@ void transcribe(struct transcriber *transcriber, struct block *block) {
         }
     }
     block_replace(block, &out);
+    release_modules(transcriber);
 }

@@ -2,13 +2,13 @@
 // script frames in their places, and encodes it as a sample. For the reader's thread.
 #pragma once
 
+#include "binary/find/held.h"
 #include "record/source/ptrace/journal.h"
 
 struct transcriber;
 
-// The events are those of the journal. They and the header must outlive it.
-struct transcriber *transcriber_create(const struct header *header, const struct event *sampled,
-                                       const struct event *waits);
+// The header has the events of the journal. Both arguments must outlive it.
+struct transcriber *transcriber_create(const struct header *header, struct held_files *held);
 void transcriber_destroy(struct transcriber *transcriber);
 
 // Replaces a block of the journal. Its notices stay, as records of the type JOURNAL_NOTICE.

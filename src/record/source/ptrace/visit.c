@@ -33,10 +33,8 @@ static void begin_sampling(struct watcher *watcher, struct tracee *tracee) {
     watcher_begin(tracee);
     tracee->is_sampled = true;
     tracee->born_at = tracee->looked_at;
-    journal_add_notice(&watcher->journal,
-                       (struct journal_notice){.kind = NOTICE_SAMPLING,
-                                               .tid = tracee->tid,
-                                               .start = journal_time(&watcher->journal)});
+    journal_add_notice(&watcher->journal, NOTICE_SAMPLING, tracee->tid,
+                       journal_time(&watcher->journal));
 }
 
 static void add_threads(struct visits *visits, struct watcher *watcher, pid_t pid) {
@@ -62,7 +60,7 @@ static bool examine(struct visits *visits, struct watcher *watcher, struct candi
         return true;
     struct tracee *probe = tracees_add(&watcher->tracees, candidate->pid, candidate->pid);
     uint64_t code_size = task_read_code_size(&probe->files);
-    if (code_size != candidate->code_size)
+    if (code_size != candidate->code_size && process_suggests_python(candidate->pid))
         watcher_read_map(watcher, probe);
     candidate->code_size = code_size;
     bool is_python = probe->process->interpreter != NULL;
@@ -110,9 +108,7 @@ void visit_leave(struct watcher *watcher, struct tracee *tracee) {
     // Of a thread that is gone, we know nothing since the last look. perf has that time.
     uint64_t unseen =
         task_read_times(&tracee->files, &times) ? 0 : clock_ns(CLOCK_MONOTONIC) - tracee->looked_at;
-    journal_add_notice(journal, (struct journal_notice){.kind = NOTICE_LEFT,
-                                                        .tid = tracee->tid,
-                                                        .end = journal_time(journal) - unseen});
+    journal_add_notice(journal, NOTICE_LEFT, tracee->tid, journal_time(journal) - unseen);
     follow_end(watcher, tracee);
 }
 
@@ -141,18 +137,20 @@ bool visit_begin(struct watcher *watcher, struct tracee *tracee) {
         return false;
     }
     tracee->process->visited = tracee->tid;
+    if (watcher->takes_waits) { // it must be known before perf reports the stop as a wait
+        struct journal *journal = &watcher->journal;
+        journal_add_notice(journal, NOTICE_STOPPING, tracee->tid, journal_time(journal));
+        journal_flush(journal);
+    }
     return true;
 }
 
 void visit_end(struct watcher *watcher, struct tracee *tracee, int signal_number) {
     struct journal *journal = &watcher->journal;
-    uint64_t end = journal_time(journal);
-    uint64_t length = tracee->requested_at ? clock_ns(CLOCK_MONOTONIC) - tracee->requested_at : 0;
+    if (journal->waits) { // and this before perf reports the next real wait
+        journal_add_notice(journal, NOTICE_RELEASED, tracee->tid, journal_time(journal));
+        journal_flush(journal);
+    }
     ptrace(PTRACE_DETACH, tracee->tid, NULL, (long)signal_number);
     tracee->process->visited = 0;
-    if (watcher->takes_waits)
-        journal_add_notice(journal, (struct journal_notice){.kind = NOTICE_STOPPED,
-                                                            .tid = tracee->tid,
-                                                            .start = end - length,
-                                                            .end = end});
 }

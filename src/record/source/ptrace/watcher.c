@@ -1,7 +1,7 @@
 #include "record/source/ptrace/watcher.h"
 
 #include <errno.h>
-#include <linux/perf_event.h>
+#include <sys/syscall.h>
 
 #include "base/text.h"
 
@@ -9,7 +9,8 @@ enum {
     // Of a stack in the heap, whose end nothing tells.
     UNBOUNDED_STACK_BYTES = 256 << 10,
     // Stops that are no fair sample are accepted once this many intervals are uncharged.
-    MOST_SKIPPED_INTERVALS = 8
+    MOST_SKIPPED_INTERVALS = 8,
+    MOST_RETRIES = 3
 };
 
 #define SHORTEST_SLEEP (300 * NS_PER_US) // less may be the time that a CPU takes to wake up
@@ -42,8 +43,9 @@ void watcher_set_name(struct watcher *watcher, struct tracee *tracee, const char
 
 void watcher_read_map(struct watcher *watcher, struct tracee *tracee) {
     struct traced_process *process = tracee->process;
-    int errnum = memory_map_read(&process->map, tracee->pid, tracee->tid,
-                                 task_read_code_size(&tracee->files), &watcher->journal);
+    int errnum =
+        memory_map_read(&process->map, tracee->pid, tracee->tid,
+                        task_read_code_size(&tracee->files), &watcher->journal, watcher->held);
     if (errnum == EACCES)
         notes_add(watcher->notes,
                   "%s keeps its memory private (it is set-user-id, unreadable or not dumpable), so "
@@ -252,12 +254,25 @@ static bool stopped_at_edge_of_sleep(const struct tracee *tracee, const struct s
     return stop_interrupted_wait(stop) || (stop->call.present && has_slept && was_queued);
 }
 
+// These calls make the scheduler notice that a time slice is over. So on a busy machine a thread
+// waits for a CPU at their end far more often than their cost would have it.
+static bool yielded_its_cpu(const struct tracee *tracee, const struct stop *stop,
+                            const struct task_times *times) {
+    int64_t call = stop->call.can_change ? stop->call.number : -1;
+    return times->queued_ns > tracee->seen.queued_ns &&
+           (call == SYS_clock_gettime || call == SYS_getrusage || call == SYS_times);
+}
+
 bool watcher_read_sample(struct watcher *watcher, struct tracee *tracee, const struct stop *stop) {
     uint64_t interval = watcher->options.interval_ns;
     struct task_times times;
     if (!watcher->takes_samples || !task_read_times(&tracee->files, &times))
         return false;
     tracee->account.runnable_ns += stop->time - min_u64(tracee->looked_at, stop->time);
+    bool retries = yielded_its_cpu(tracee, stop, &times) && tracee->retries < MOST_RETRIES;
+    tracee->retries = retries ? tracee->retries + 1 : 0;
+    if (retries)
+        return false;
     if (stopped_at_edge_of_sleep(tracee, stop, &times) &&
         account_uncharged(&tracee->account, &times) < MOST_SKIPPED_INTERVALS * interval) {
         account_skip(&tracee->account, &times);

@@ -17,11 +17,12 @@ struct watcher_options {
     bool adapts_rate;      // a thread whose stack is large is sampled less often
 };
 
-// Set the first three members, and call watcher_init.
+// Set the first four members, and call watcher_init.
 struct watcher {
     struct watcher_options options;
     struct journal journal;
     struct notes *notes;
+    struct held_files *held; // or NULL
 
     bool takes_samples, takes_waits;
     uint64_t earliest_time; // that a record may still have, on the events' clock
