@@ -21,8 +21,8 @@ CONFIG = """<yandex>
     <password/><networks><ip>127.0.0.1</ip></networks><profile>default</profile><quota>default</quota>
   </default></users>
 </yandex>"""
-CREATE, TOP, OVER_TIME, FOLDED = re.findall(r"(?s)```sql\n(.*?)```",
-                                            (harness.ROOT / "docs/fleet.md").read_text())
+CREATE, VIEW, TOP, OVER_TIME, FOLDED = re.findall(r"(?s)```sql\n(.*?)```",
+                                                  (harness.ROOT / "docs/fleet.md").read_text())
 
 
 class Fleet(ExportCase):
@@ -40,6 +40,7 @@ class Fleet(ExportCase):
             self.assertIsNone(server.poll(), "the server ended")
             time.sleep(0.1)
         self.query(CREATE)
+        self.query(VIEW)
 
     def query(self, statement, **options):
         return self.run_tool("clickhouse-client", "--host", "127.0.0.1", "--port", self.port,
@@ -61,13 +62,21 @@ class Fleet(ExportCase):
         top = self.select(TOP)
         self.assertEqual({row["sym"] for row in top[:2]}, {"first_act", "recurse"})
         for row in top:
-            self.assertEqual((int(row["weight"]), int(row["hosts"])),
-                             (rows[row["sym"]]["scaled"], 1))
+            self.assertEqual((round(row["seconds"] * 1e9), int(row["hosts"])),
+                             (rows[row["sym"]]["time_ns"], 1))
         minutes = self.select(OVER_TIME.replace("malloc", "recurse"))
         self.assertAlmostEqual(sum(row["seconds"] for row in minutes),
                                weight_under(self.folded(*both, "--weight", "time"),
                                             "recurse") / 1e9)
-        self.assertEqual(read_folded(self.query(FOLDED)), self.folded(*both))
+        self.assertEqual(read_folded(self.query(FOLDED)), self.folded(*both, "--weight", "time"))
+
+    def test_every_default_event_counts_as_cpu_time(self):
+        wanted = {"cpu-clock", "cpu-clock:u", "task-clock:uH", "cycles", "cycles:Pu",
+                  "cpu_atom/cycles/", "cpu_core/cycles/u", "armv8_cortex_a53/cycles/"}
+        others = {"instructions", "ref-cycles", "stalled-cycles-frontend", "cpu_core/bus-cycles/"}
+        self.query("INSERT INTO profiles (event) FORMAT TabSeparated",
+                   input="\n".join(wanted | others) + "\n")
+        self.assertEqual(set(self.query("SELECT event FROM cpu").split()), wanted)
 
     def test_totals_by_host_from_both_formats(self):
         self.query("CREATE TABLE flat (time UInt32, host String, event String, comm String, "
@@ -96,7 +105,7 @@ class Fleet(ExportCase):
         self.record_hostile()
         self.load()
         self.assertIn(MARKUP, [row["sym"] for row in self.select(TOP)])
-        self.assertEqual(sum(read_folded(self.query(FOLDED)).values()), self.report()[0]["samples"])
+        self.assertEqual(sum(read_folded(self.query(FOLDED)).values()), self.report()[0]["time_ns"])
 
 
 if __name__ == "__main__":
