@@ -36,8 +36,10 @@ class Case(unittest.TestCase):
     def setUp(self):
         self.dir = pathlib.Path(tempfile.mkdtemp(prefix="assay-test-"))
         self.addCleanup(shutil.rmtree, self.dir, ignore_errors=True)
-        self.env = {**os.environ, "HOME": str(self.dir), "DEBUGINFOD_URLS": ""}
-        self.env.pop("PERF_BUILDID_DIR", None)
+        self.env = {**os.environ, "HOME": str(self.dir), "DEBUGINFOD_URLS": "",
+                    "PERF_CONFIG_NOSYSTEM": "1"}
+        for name in "PERF_BUILDID_DIR", "PERF_CONFIG":
+            self.env.pop(name, None)
 
     def need(self, condition, reason):
         """Skips without something that CI must have."""

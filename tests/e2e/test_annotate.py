@@ -123,12 +123,53 @@ class Annotate(terminal.Case):
                            len(sources.parts) - 1, "heavy").stdout
         self.assertIn("the inlined line", found)
 
+    def columns(self, *command):
+        """The cells of each line in perf's layout, by address."""
+        text = self.run_tool(*command).stdout
+        return {address: [float(cell) for cell in cells.split()] for cells, address
+                in re.findall(r"^((?: +[\d.]+)+) : +([0-9a-f]+): +\w", text, re.MULTILINE)}
+
+    def test_under_the_name_perf_the_lines_are_perfs(self):
+        self.record(self.build(), options=("-e", "cpu-clock:u"))
+        self.need_tool("perf")
+        (self.dir / "perf").symlink_to(harness.ASSAY)
+        for options in [], ["-n"], ["--show-total-period"], ["--percent-type=local-hits"]:
+            ours, perfs = (self.columns(program, "annotate", "--stdio", *options, "heavy")
+                           for program in ("./perf", "perf"))
+            self.assertEqual(ours.keys(), perfs.keys())
+            self.assertGreater(len(ours), 20)
+            for address, (value,) in ours.items():
+                self.assertAlmostEqual(value, perfs[address][0], delta=0.011, msg=options)
+
+    def test_percentages_of_the_whole_event(self):
+        self.record(self.build())
+        cells = self.columns(harness.ASSAY, "annotate", "--group", "--percent-type=global-period",
+                             "light").values()
+        self.assertAlmostEqual(sum(value for value, in cells), self.function("light")["percent"],
+                               delta=0.1)
+
+    def test_events_side_by_side(self):
+        self.record(self.build(), options=("-e", "cpu-clock,task-clock"))
+        cells = self.columns(harness.ASSAY, "annotate", "--group", "-n", "heavy").values()
+        self.assertEqual([sum(column) for column in zip(*cells)],
+                         [event["functions"][0]["samples"]
+                          for event in self.json("annotate", "heavy")["events"]])
+
+    def test_functions_without_code_can_be_skipped(self):
+        self.need(os.geteuid() == 0, "only root may sample the kernel")
+        self.record("dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=2000", options=())
+        kernel = ("annotate", "--dsos", "[kernel.kallsyms]")
+        self.assertIn("Note: no machine code", self.assay(*kernel).stdout)
+        self.assertNotIn("Note:", self.assay(*kernel, "-q").stdout)
+        self.assertIn("nothing to annotate", self.assay(*kernel, "--skip-missing", status=1).stderr)
+
     def test_mistakes(self):
         self.record(self.build())
         for args, said in [(["haevy"], "did you mean 'heavy'"), (["a", "b"], "only one function"),
                            (["-M", "arm"], "choose att or intel"), (["--tui"], "needs a terminal"),
                            (["--percent-limit", "101"], "lower --percent-limit"),
-                           (["--objdump=x"], "assay does not have")]:
+                           (["--percent-type=local"], "choose local-period"),
+                           (["--data-type"], "assay does not have")]:
             self.assertIn(said, self.assay("annotate", *args, status=1).stderr)
 
     def test_public_recordings(self):

@@ -42,9 +42,9 @@ static struct description symbol_at(struct builder *builder, uint64_t offset) {
 
 static const char *why_no_code(const struct module *module) {
     if (module->identity.kind == MODULE_KERNEL)
-        return "pass its image with --vmlinux";
+        return "pass the kernel image with --vmlinux";
     if (module->identity.kind == MODULE_JIT_MAP)
-        return "a JIT map holds only names, whereas a jitdump file has the code";
+        return "a perf-PID.map file holds only names; have the runtime write a jitdump file";
     return "its file was not found, or the address is in no function";
 }
 
@@ -52,6 +52,8 @@ static const char *why_no_code(const struct module *module) {
 static const uint8_t *code_to_disassemble(struct builder *builder,
                                           const struct description *symbol) {
     struct annotation *annotation = builder->annotation;
+    if (annotation->interpreted)
+        return NULL;
     if (symbol->size > LARGEST_FUNCTION) {
         annotation_remark(annotation, "not disassembled: larger than %d MiB",
                           LARGEST_FUNCTION >> 20);
@@ -106,7 +108,7 @@ static void add_instructions(struct builder *builder, const struct description *
     annotation->disassembled = true;
 }
 
-// Static functions that share a name are one function, so there may be several symbols.
+// A function may have several bodies, as JIT code has that was compiled twice.
 static void add_symbols(struct builder *builder, const hit_vec *hits) {
     for (size_t first = 0, end; first < hits->count; first = end) {
         const struct hit *hit = &hits->items[first];
@@ -156,7 +158,9 @@ struct annotation *annotation_create(const struct rows *rows, const struct funct
                                      const struct annotate_options *options) {
     const struct profile *profile = rows->profile;
     struct annotation *annotation = NEW(struct annotation);
-    annotation->name = keep(annotation, function->name);
+    annotation->name = keep(annotation, function->label);
+    annotation->sym = keep(annotation, function->name);
+    annotation->interpreted = module_is_script(function->module);
     annotation->module = keep(annotation, function->module->name);
     annotation->event = keep(annotation, profile->events.items[rows->options.event].name);
     annotation->event_total = rows->total[0];
@@ -179,6 +183,7 @@ struct annotation *annotation_create(const struct rows *rows, const struct funct
 struct annotation *annotation_without_samples(const struct annotation *earlier) {
     struct annotation *annotation = NEW(struct annotation);
     annotation->name = keep(annotation, earlier->name);
+    annotation->sym = keep(annotation, earlier->sym);
     annotation->module = keep(annotation, earlier->module);
     annotation->event = keep(annotation, earlier->event);
     return annotation;

@@ -1,4 +1,5 @@
-// One function's samples, instruction by instruction and line by line.
+// One function's samples, by instruction and by source line. A sample counts as `self` where it was
+// taken, and as `calls` on the call instruction of each function that was on its stack.
 #pragma once
 
 #include "analysis/annotation/disassembler.h"
@@ -29,7 +30,7 @@ struct annotated_line {
 };
 
 struct instruction {
-    uint64_t offset, address; // in the module, and as the ELF file counts
+    uint64_t offset, address; // in the module, and the ELF virtual address
     struct code_cost cost;
     const char *text; // NULL where there is no disassembly
     const uint8_t *bytes;
@@ -47,14 +48,17 @@ struct instruction {
 
 // It refers to nothing in the profile, so it outlasts the decay of a live one.
 struct annotation {
-    const char *name, *module, *event;
+    const char *name; // the function's label, for people
+    const char *sym;  // its name as perf spells it, for programs
+    const char *module, *event;
     struct code_cost cost;
     struct weights event_total;
-    bool disassembled;                    // if not, there is an instruction for each address hit
+    bool interpreted;  // its instructions stand for lines, and their addresses mean nothing
+    bool disassembled; // if not, there is an instruction for each address hit
     VEC(struct instruction) instructions; // by address
     VEC(struct annotated_line) lines;     // by file and number
     VEC(struct annotated_file) files;     // the function's own first
-    string_vec remarks;                   // what is missing or doubtful, and the cure
+    string_vec remarks;                   // what is missing or doubtful, and how to mend it
     struct string_pool strings;
     struct arena arena;
 };

@@ -8,7 +8,7 @@ struct error *disassembler_create(uint16_t machine, bool intel_syntax,
         return x86_disassembler_create(machine, intel_syntax, disassembler);
     if (machine == EM_AARCH64)
         return aarch64_disassembler_create(disassembler);
-    return error_new("only x86 and aarch64 code is");
+    return error_new("assay decodes only x86 and aarch64");
 }
 
 void disassembler_destroy(struct disassembler *disassembler) {

@@ -1,9 +1,12 @@
-#include "cli/options/annotate.h"
+#include <errno.h>
+
 #include "analysis/annotation/hits.h"
 #include "base/text.h"
 #include "cli/options/analysis.h"
+#include "cli/options/annotate.h"
 #include "view/annotate/print.h"
 #include "view/browser/browser.h"
+#include "view/script/dump.h"
 
 #define DEFAULT_PERCENT_LIMIT 1.0
 
@@ -12,7 +15,9 @@ struct annotate_run {
     struct code_options code;
     const char *symbol;
     double percent_limit;
-    bool stdio, tui, json, show_samples;
+    struct annotation_measure measure;
+    enum toggle colour;
+    bool stdio, tui, json, dump, group, show_samples, show_period, skip_missing, quiet;
 };
 
 // The functions to show for one event, heaviest first.
@@ -33,7 +38,8 @@ static void choices_deinit(choice_vec *choices) {
 
 // "ns::parse" also names "ns::parse(char const*)", and "parse" names "parse.isra.0".
 static bool is_called(const struct function *function, const char *typed) {
-    return str_starts(function->name, typed) && strchr("(.<", function->name[strlen(typed)]);
+    return function_is_called(function, typed) ||
+           (str_starts(function->name, typed) && strchr("(.<", function->name[strlen(typed)]));
 }
 
 static bool is_wanted(const struct annotate_run *run, const struct rows *rows,
@@ -42,6 +48,13 @@ static bool is_wanted(const struct annotate_run *run, const struct rows *rows,
         return is_called(row->function, run->symbol);
     return row->function->kind != FUNCTION_UNKNOWN && row->self->samples &&
            weights_percent(row->self, rows->total) >= run->percent_limit;
+}
+
+static bool has_code(const struct function *function) {
+    uint16_t machine;
+    return module_is_script(function->module) ||
+           (function->size &&
+            module_code(function->module, function->start, function->size, &machine));
 }
 
 static struct choice choose(const struct annotate_run *run, uint32_t event) {
@@ -56,11 +69,11 @@ static struct choice choose(const struct annotate_run *run, uint32_t event) {
         VEC_EACH (chosen, &choice.functions)
             if (*chosen == symbol)
                 symbol = NULL;
-        if (!symbol)
+        if (!symbol || (run->skip_missing && !has_code(symbol)))
             continue;
         if (symbol != row->function)
             notes_add(run->analysis.notes, "%s is inlined; showing %s, where most of it ran",
-                      row->function->name, symbol->name);
+                      row->function->label, symbol->label);
         vec_push(&choice.functions, symbol);
     }
     return choice;
@@ -70,6 +83,9 @@ static struct error *nothing_chosen(const struct annotate_run *run) {
     const struct profile *profile = run->analysis.profile;
     if (!profile->entries.count)
         return error_new("nothing to annotate: no sample was recorded, or none passed the filters");
+    if (run->skip_missing)
+        return error_new("nothing to annotate: no chosen function has machine code that can be "
+                         "read; leave out --skip-missing to see why");
     if (!run->symbol)
         return error_new("no named function has %g%% of the samples; name one, or lower "
                          "--percent-limit",
@@ -115,21 +131,62 @@ static struct error *print_json(const struct annotate_run *run, const choice_vec
     return output_flush(&out);
 }
 
+static bool is_chosen_before(const choice_vec *choices, const struct choice *choice,
+                             const struct function *function) {
+    for (const struct choice *earlier = choices->items; earlier < choice; earlier++)
+        VEC_EACH (chosen, &earlier->functions)
+            if (*chosen == function)
+                return true;
+    return false;
+}
+
+// With --group the function is shown once, with a column for each event that has samples.
+static void print_function(const struct annotate_run *run, const choice_vec *choices,
+                           const struct choice *choice, const struct function *function,
+                           struct output *out) {
+    struct annotation_style style = {run->code.listing, run->measure,
+                                     toggle_value(run->colour, console_has_colour()), run->quiet};
+    AUTO_VEC VEC(struct annotation *) columns = {0};
+    VEC_EACH (each, choices)
+        if (each == choice || (run->group && each->rows->total->samples))
+            vec_push(&columns, annotation_create(each->rows, function, &run->code.annotate));
+    if (run->group || str_equal(program_invocation_short_name, "perf")) {
+        VEC_EACH (remark, &columns.items[0]->remarks)
+            notes_add(run->analysis.notes, "%s", *remark);
+        annotation_print_columns(columns.items, columns.count, &style, out);
+    } else {
+        annotation_print(columns.items[0], &style, out);
+    }
+    VEC_EACH (annotation, &columns)
+        annotation_destroy(*annotation);
+}
+
 static struct error *print_text(const struct annotate_run *run, const choice_vec *choices) {
-    struct annotation_style style = {run->code.listing, run->show_samples, console_has_colour()};
     struct paged_output paged;
     paged_output_open(&paged);
     const char *separator = "";
     VEC_EACH (choice, choices) {
-        for (size_t i = 0; i < choice->functions.count && !paged.out.errnum; i++) {
-            AUTO(annotation) *annotation =
-                annotation_create(choice->rows, choice->functions.items[i], &run->code.annotate);
+        VEC_EACH (function, &choice->functions) {
+            if (paged.out.errnum || (run->group && is_chosen_before(choices, choice, *function)))
+                continue;
             output_str(&paged.out, separator);
             separator = "\n\n";
-            annotation_print(annotation, &style, &paged.out);
+            print_function(run, choices, choice, *function, &paged.out);
         }
     }
     return paged_output_close(&paged);
+}
+
+static struct error *dump(const struct analysis *analysis) {
+    struct paged_output paged;
+    paged_output_open(&paged);
+    struct error *error = NULL;
+    VEC_EACH (input, &analysis->inputs)
+        error = error ?: dump_print(analysis->workspace, *input, &paged.out);
+    struct error *closing = paged_output_close(&paged);
+    if (error)
+        error_free(closing);
+    return error ?: closing;
 }
 
 static struct error *browse(const struct annotate_run *run, const struct choice *choice) {
@@ -147,13 +204,22 @@ static struct error *annotate(struct annotate_run *run, int argc, char **argv) {
         return error_new("name only one function; quote a name that has spaces");
     if (argc)
         run->symbol = argv[0];
-    if (run->tui && (run->stdio || run->json))
-        return error_new("--tui cannot go with --stdio or --json");
+    if (run->show_samples && run->show_period)
+        return error_new("choose one of --show-nr-samples and --show-total-period");
+    run->measure.unit = run->show_period    ? SHOW_PERIOD
+                        : run->show_samples ? SHOW_SAMPLES
+                                            : SHOW_PERCENT;
+    bool prints = run->stdio || run->json || run->dump || run->group || run->show_period ||
+                  run->measure.of_event || run->measure.of_hits;
+    if (run->tui && prints)
+        return error_new("--tui cannot go with --stdio, --json or another option that prints text");
     if (run->code.annotate.sources.strip && !run->code.annotate.sources.prefix)
         return error_new("--prefix-strip needs --prefix");
     run->code.annotate.no_inline = run->analysis.options.no_inline;
-    bool browses = run->tui || (!run->stdio && !run->json && browser_is_possible());
+    bool browses = run->tui || (!prints && browser_is_possible());
     TRY(analysis_open(&run->analysis));
+    if (run->dump)
+        return dump(&run->analysis);
     TRY(analysis_read(&run->analysis,
                       (struct profile_options){.dimensions = browses ? BY_PID | BY_TID : 0}));
 
@@ -175,8 +241,33 @@ static int run_annotate(int argc, char **argv) {
     struct error *error = options_parse(&annotate_command, &argc, &argv, &run);
     if (!error)
         error = annotate(&run, argc, argv);
+    if (run.quiet)
+        notes_destroy(TAKE(run.analysis.notes));
     analysis_deinit(&run.analysis);
     return exit_status(error);
+}
+
+static struct error *set_percent_type(void *member, const char *type) {
+    struct annotation_measure *measure = member;
+    measure->of_event = str_starts(type, "global-");
+    measure->of_hits = str_ends(type, "-hits");
+    AUTO_FREE char *spelled = str_format("%s-%s", measure->of_event ? "global" : "local",
+                                         measure->of_hits ? "hits" : "period");
+    return str_equal(type, spelled)
+               ? NULL
+               : error_new("choose local-period, local-hits, global-period or global-hits");
+}
+
+static struct error *set_colour(void *colour, const char *mode) {
+    static const char *const modes[] = {
+        [TOGGLE_DEFAULT] = "auto", [TOGGLE_OFF] = "never", [TOGGLE_ON] = "always"};
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        if (str_equal(mode, modes[i])) {
+            *(enum toggle *)colour = (enum toggle)i;
+            return NULL;
+        }
+    }
+    return error_new("choose always, never or auto");
 }
 
 #define SPEC(letter, name, kind, member, value, help)                                              \
@@ -185,12 +276,26 @@ static int run_annotate(int argc, char **argv) {
 static const struct option_spec output_options[] = {
     SPEC('s', "symbol", TEXT, symbol, "NAME", "the function to show"),
     SPEC(0, "percent-limit", REAL, percent_limit, "PERCENT",
-         "without a name, show the functions with this share (1)"),
-    SPEC('n', "show-nr-samples", FLAG, show_samples, NULL, "show samples in place of shares"),
+         "without a name, show every function with at least this share (default: 1)"),
+    SPEC(0, "skip-missing", FLAG, skip_missing, NULL,
+         "leave out functions whose machine code cannot be read"),
+    SPEC('n', "show-nr-samples", FLAG, show_samples, NULL, "show sample counts, not percentages"),
+    SPEC(0, "show-total-period", FLAG, show_period, NULL, "show event counts, not percentages"),
+    OPTION_CALLING(0, "percent-type", set_percent_type, struct annotate_run, measure, "TYPE",
+                   "local-period, local-hits, global-period or global-hits: percentages of the "
+                   "function or of the whole event, by event count or by number of samples "
+                   "(default: local-period)"),
+    SPEC(0, "group", FLAG, group, NULL, "show the events side by side, in perf's layout"),
     SPEC(0, "stdio", FLAG, stdio, NULL, "print text, even on a terminal"),
     SPEC(0, "stdio2", FLAG, stdio, NULL, NULL),
     SPEC(0, "tui", FLAG, tui, NULL, "open the browser"),
     SPEC(0, "json", FLAG, json, NULL, "print JSON"),
+    OPTION_CALLING(0, "stdio-color", set_colour, struct annotate_run, colour, "WHEN",
+                   "colour the text always, never, or auto: on a terminal (default: auto)"),
+    SPEC('D', "dump-raw-trace", FLAG, dump, NULL, "print the raw records instead"),
+    SPEC('q', "quiet", FLAG, quiet, NULL, "print no notes or warnings"),
+    SPEC('v', "verbose", FLAG, analysis.options.verbose, NULL,
+         "also warn of missing symbols that affect few samples"),
     {0},
 };
 
@@ -207,14 +312,21 @@ const struct command annotate_command = {
     .example = "assay annotate\n"
                "assay annotate --stdio parse_line",
     .operands = "[FUNCTION]",
-    .details = "Shares are of the function's own samples and of those in what it called. A sample\n"
-               "often lands one instruction after the one that was slow.\n"
+    .details = "Self is the samples taken on an instruction, and Calls those in what it called. "
+               "Both are percentages of the function. Because of skid, a sample often lands one "
+               "instruction after the one that was slow.\n"
                "\n"
-               "x86 and aarch64 code is disassembled; other code is shown by source line.",
+               "x86 and aarch64 code is disassembled; other code, and Python, is shown by source "
+               "line. Under the name perf, the text has perf's layout.",
     .groups = groups,
-    .absent = "-D --dump-raw-trace -m --modules -q --quiet -v --verbose --demangle-kernel --group "
-              "--gtk --ignore-vmlinux --itrace --objdump --addr2line --percent-type "
-              "--show-total-period --skip-missing --stdio-color --data-type --type-stat "
-              "--insn-stat --skip-empty --code-with-type",
+    .accepted = PERF_OPTIONS(
+        {"--objdump= --addr2line=", "assay disassembles and reads line tables by itself"},
+        {"-m --modules", "assay always loads the symbols of kernel modules"},
+        {"--demangle-kernel", "assay demangles the kernel's symbols like any others"},
+        {"--ignore-vmlinux", "kernel symbols come from kallsyms, unless -k names a vmlinux"},
+        {"--skip-empty", "events without samples are never listed"}),
+    .refused =
+        PERF_OPTIONS({"--itrace", NEEDS_HARDWARE_TRACE}, {"--gtk", NEEDS_PLUG_IN},
+                     {"--data-type --type-stat --insn-stat --code-with-type", NEEDS_DATA_TYPES}),
     .run = run_annotate,
 };

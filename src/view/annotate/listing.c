@@ -204,7 +204,7 @@ static void list_by_line(struct writer *writer) {
 struct code_listing code_listing_make(const struct annotation *annotation,
                                       const struct listing_options *options) {
     struct writer writer = {.annotation = annotation, .options = options};
-    if (options->no_source || !annotation->lines.count)
+    if ((options->no_source && !annotation->interpreted) || !annotation->lines.count)
         list_by_address(&writer, false);
     else if (options->by_line || !annotation->disassembled)
         list_by_line(&writer);

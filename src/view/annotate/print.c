@@ -6,7 +6,8 @@
 
 enum {
     HOTTEST_LINES = 10,
-    COST_WIDTH = 8
+    COST_WIDTH = 8,
+    PERIOD_WIDTH = 14
 };
 
 struct printer {
@@ -21,17 +22,26 @@ static void set_colour(const struct printer *printer, const char *code) {
         output_printf(printer->out, "\033[%sm", code);
 }
 
+static int column_width(const struct printer *printer) {
+    return printer->style->measure.unit == SHOW_PERIOD ? PERIOD_WIDTH : COST_WIDTH;
+}
+
 static void print_share(const struct printer *printer, const struct weights *weights) {
+    int width = column_width(printer);
     if (!weights || !(weights->samples || weights->scaled)) {
-        output_repeat(printer->out, ' ', COST_WIDTH);
+        output_repeat(printer->out, ' ', (size_t)width);
         return;
     }
-    double percent = listing_percent(printer->annotation, weights);
+    const struct annotation_measure *measure = &printer->style->measure;
+    struct weights function = printer->annotation->cost.self;
+    weights_add(&function, &printer->annotation->cost.calls);
+    double percent = measure_percent(measure, printer->annotation, weights, &function);
     set_colour(printer, percent >= 5 ? "31" : percent >= 0.5 ? "32" : "");
-    if (printer->style->show_samples)
-        output_decimal(printer->out, weights->samples, COST_WIDTH);
+    if (measure->unit == SHOW_PERCENT)
+        output_printf(printer->out, "%*.2f%%", width - 1, percent);
     else
-        output_printf(printer->out, "%*.2f%%", COST_WIDTH - 1, percent);
+        output_printf(printer->out, "%*" PRIu64, width,
+                      measure->unit == SHOW_SAMPLES ? weights->samples : weights->scaled);
     set_colour(printer, "");
 }
 
@@ -41,10 +51,16 @@ static void print_cost(const struct printer *printer, const struct code_cost *co
         print_share(printer, cost ? &cost->calls : NULL);
 }
 
-static void print_heading(const struct printer *printer, const char *before, const char *after) {
+static void print_heading(const struct printer *printer, bool line_column, const char *title) {
+    int width = column_width(printer);
     set_colour(printer, "1");
-    output_printf(printer->out, "\n%s    Self%s  %s", before, printer->has_calls ? "   Calls" : "",
-                  after);
+    output_char(printer->out, '\n');
+    if (line_column)
+        output_printf(printer->out, "%*s", width, "Line");
+    output_printf(printer->out, "%*s", width, "Self");
+    if (printer->has_calls)
+        output_printf(printer->out, "%*s", width, "Calls");
+    output_printf(printer->out, "  %s", title);
     set_colour(printer, "");
     output_char(printer->out, '\n');
 }
@@ -67,6 +83,8 @@ static void print_title(const struct printer *printer) {
         output_printf(out, "; %.2f%% more in calls",
                       weights_percent(&annotation->cost.calls, &annotation->event_total));
     output_char(out, '\n');
+    if (printer->style->no_remarks)
+        return;
     VEC_EACH (remark, &annotation->remarks) {
         output_str(out, "Note: ");
         output_text(out, *remark);
@@ -101,7 +119,7 @@ static void print_hottest_lines(const struct printer *printer) {
         AUTO_FREE char *position = position_of(printer, *line);
         width = max_u64(width, text_width(position));
     }
-    print_heading(printer, "", "Hottest lines");
+    print_heading(printer, false, "Hottest lines");
     VEC_EACH (line, &hot) {
         AUTO_FREE char *position = position_of(printer, *line);
         const char *source = annotation_source(printer->annotation, *line);
@@ -122,7 +140,7 @@ static void print_listing(const struct printer *printer) {
     struct code_listing listing = code_listing_make(printer->annotation, &printer->style->listing);
     bool line_column = listing_has_line_sums(&listing);
     struct output *out = printer->out;
-    print_heading(printer, line_column ? "    Line" : "", "Code");
+    print_heading(printer, line_column, "Code");
     VEC_EACH (line, &listing.lines) {
         if (line_column) {
             struct weights sum = listing_line_sum(line);

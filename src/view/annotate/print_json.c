@@ -55,7 +55,9 @@ static void json_instruction(struct json *json, const struct annotation *annotat
 
 void annotation_json(const struct annotation *annotation, struct json *json) {
     json_object(json, NULL);
-    json_string(json, "sym", annotation->name);
+    json_string(json, "sym", annotation->sym);
+    if (annotation->name != annotation->sym)
+        json_string(json, "label", annotation->name);
     json_string(json, "dso", annotation->module);
     json_cost(json, &annotation->cost);
     json_double(json, "percent", weights_percent(&annotation->cost.self, &annotation->event_total),
@@ -71,7 +73,8 @@ void annotation_json(const struct annotation *annotation, struct json *json) {
     json_end_array(json);
     json_array(json, "instructions");
     VEC_EACH (instruction, &annotation->instructions)
-        json_instruction(json, annotation, instruction);
+        if (!annotation->interpreted)
+            json_instruction(json, annotation, instruction);
     json_end_array(json);
     json_end_object(json);
 }
