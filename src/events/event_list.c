@@ -29,6 +29,8 @@ void event_list_truncate(struct event_list *list, size_t count) {
         free(spec->unit);
         free(spec->call_graph);
         free(spec->tracepoint);
+        free(spec->probe.path);
+        vec_free(&spec->probe.offsets);
         free(spec);
     }
 }

@@ -53,7 +53,11 @@ struct event_spec {
     bool each_cpu;    // opened once for each CPU, even on a task
     bool core;        // `pmu` is that of a CPU
     enum event_tool tool;
-    char *tracepoint;  // "subsystem:name", or NULL
+    char *tracepoint; // "subsystem:name", or NULL
+    struct {
+        char *path;      // NULL unless the event is a uprobe
+        u64_vec offsets; // of the function's entries in that file
+    } probe;
     uint32_t position; // among the events as typed: one of those may stand for several
 };
 
@@ -67,13 +71,8 @@ struct event_list {
 #define AUTO_EVENT_LIST CLEANUP(event_list_deinit)
 void event_list_deinit(struct event_list *list);
 
-MUST_USE struct error *event_list_parse(struct event_list *list, const struct kernel *kernel,
-                                        const char *text);
 // --filter: applies to the tracepoints of the last -e.
 MUST_USE struct error *event_list_filter(struct event_list *list, const char *filter);
-// What to sample without -e: cycles, on each PMU of a hybrid CPU, or else cpu-clock and a note.
-MUST_USE struct error *event_list_add_default(struct event_list *list, const struct kernel *kernel,
-                                              struct notes *notes);
 // Adds one event of the caller's own making, such as a dummy, in no group.
 struct event_spec *event_list_add(struct event_list *list, const char *name, uint32_t type,
                                   uint64_t config);

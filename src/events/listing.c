@@ -125,6 +125,8 @@ static void add_syntax(const struct search *search) {
         AUTO_FREE char *name = str_format("%s/TERM=VALUE,.../", *pmu);
         if (text.size)
             add(search, name, NULL, output_string(&text));
+        if (str_equal(*pmu, "uprobe"))
+            add(search, "uprobe:BINARY:FUNCTION", NULL, "each call of a function");
         if (str_equal(*pmu, "breakpoint"))
             add(search, "mem:ADDRESS[/LENGTH][:rwx]", NULL, "a hardware breakpoint");
     }

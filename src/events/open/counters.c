@@ -9,6 +9,7 @@
 #include "events/open/opener.h"
 #include "events/open/refusal.h"
 #include "events/pmu.h"
+#include "events/uprobe.h"
 
 // Each event takes a descriptor for each thread and CPU.
 static uint64_t raise_file_limit(void) {
@@ -76,6 +77,14 @@ static void drop_refused_extended_type(const struct opener *opener, struct event
     opener->list->specs.items[spec->event.group_leader]->each_cpu = true;
 }
 
+// A probe that was defined only in part must be removed too.
+static struct error *define_probe(struct counters *counters, struct event_spec *spec) {
+    struct error *error = uprobe_define(counters->kernel, spec);
+    if (spec->tracepoint)
+        vec_push(&counters->probes, str_copy(spec->tracepoint));
+    return error_wrap(error, "cannot open %s", spec->event.name);
+}
+
 static struct error *prepare(const struct opener *opener, struct event_spec *spec) {
     struct event *event = &spec->event;
     if (spec->tool && !spec->optional)
@@ -95,6 +104,8 @@ static struct error *prepare(const struct opener *opener, struct event_spec *spe
         event->attr.exclude_guest = true; // precise samples cannot be taken in a guest
     if (spec->uncore && opener->target->kind != TARGET_CPUS)
         notes_add(opener->notes, "%s counts for the whole machine, whatever runs", event->name);
+    if (spec->probe.path && !spec->unsupported)
+        TRY(define_probe(opener->counters, spec));
     return limit_frequency(opener, &event->attr);
 }
 
@@ -159,6 +170,9 @@ void counters_destroy(struct counters *counters) {
     while (counters->all.count)
         counters->kernel->close(counters->kernel->context,
                                 counters->all.items[--counters->all.count].fd);
+    VEC_EACH (probe, &counters->probes)
+        uprobe_remove(counters->kernel, *probe);
+    owned_strings_free(&counters->probes);
     restore_file_limit(counters->file_limit);
     vec_free(&counters->all);
     vec_free(&counters->threads);

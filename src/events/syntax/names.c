@@ -7,6 +7,7 @@
 #include "events/syntax/modifiers.h"
 #include "events/syntax/terms.h"
 #include "events/tracepoints.h"
+#include "events/uprobe.h"
 #include "events/vendor.h"
 
 struct lookup {
@@ -115,6 +116,18 @@ static struct error *try_breakpoint(const struct lookup *lookup) {
     spec->event.attr.bp_type = access;
     spec->event.attr.bp_addr = address;
     spec->event.attr.bp_len = length;
+    return finish(lookup, spec, lookup->words->terms);
+}
+
+static struct error *try_uprobe(const struct lookup *lookup) {
+    if (!str_starts(lookup->words->head, UPROBE_PREFIX))
+        return NULL;
+    AUTO_FREE char *copy = str_copy(lookup->words->head + strlen(UPROBE_PREFIX));
+    char *function = copy, *binary = strsep(&function, ":");
+    if (!*binary || !function || !*function)
+        return error_new("write a probe as uprobe:BINARY:FUNCTION, such as uprobe:./app:main");
+    struct event_spec *spec = add(lookup, PERF_TYPE_TRACEPOINT, 0);
+    TRY(uprobe_resolve(binary, function, spec));
     return finish(lookup, spec, lookup->words->terms);
 }
 
@@ -253,7 +266,7 @@ static struct error *unknown_event(const struct lookup *lookup) {
 struct error *event_names_resolve(struct event_list *list, const struct kernel *kernel,
                                   struct pmus *pmus, const struct event_words *words) {
     static struct error *(*const ways[])(const struct lookup *) = {
-        try_generic, try_breakpoint, try_pmu, try_tracepoints, try_alias, try_vendor};
+        try_generic, try_breakpoint, try_uprobe, try_pmu, try_tracepoints, try_alias, try_vendor};
     struct lookup lookup = {list, kernel, pmus, words, list->specs.count};
     for (size_t i = 0; i < COUNT_OF(ways) && !found_any(&lookup); i++)
         TRY(error_wrap(ways[i](&lookup), "%s", words->whole));

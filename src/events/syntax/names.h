@@ -3,6 +3,8 @@
 
 #include "events/pmu.h"
 
+#define UPROBE_PREFIX "uprobe:"
+
 // One event as typed, in its parts.
 struct event_words {
     const char *whole; // without the group's modifiers

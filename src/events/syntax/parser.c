@@ -40,8 +40,12 @@ static size_t word_length(const char *text) {
     return strcspn(text, ",{}/ \t\r\n");
 }
 
-// The slash in mem:0x1000/8 starts a length, not terms.
+// The slash in mem:0x1000/8 starts a length, and those of a probe's binary are its path.
 static size_t head_length(const char *text) {
+    if (str_starts(text, UPROBE_PREFIX)) {
+        size_t binary_end = strlen(UPROBE_PREFIX) + strcspn(text + strlen(UPROBE_PREFIX), ":,}");
+        return binary_end + word_length(text + binary_end);
+    }
     size_t length = word_length(text);
     if (str_starts(text, "mem:") && text[length] == '/' && text[length + 1] >= '0' &&
         text[length + 1] <= '9')
@@ -53,7 +57,10 @@ static size_t head_length(const char *text) {
 // sched:sched_switch, unless the name is complete without it.
 static char *cut_modifiers(char *head) {
     char *colon = strrchr(head, ':');
-    if (!colon)
+    bool starts_function = colon && str_starts(head, UPROBE_PREFIX) &&
+                           (colon[-1] == ':' || colon < head + strlen(UPROBE_PREFIX) ||
+                            colon == strchr(head + strlen(UPROBE_PREFIX), ':'));
+    if (!colon || starts_function)
         return str_copy("");
     *colon = '\0';
     struct generic_event generic;
