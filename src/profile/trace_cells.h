@@ -5,12 +5,12 @@
 #include "profile/trace_printer.h"
 
 // A sort key is "trace", for the whole text; a field such as "prev_comm"; or a field of one event,
-// as in "sched:sched_switch.prev_comm" or "switch.prev_comm". Whether the header has such a key.
+// as in "sched:sched_switch.prev_comm" or "switch.prev_comm". With "/raw" after it, the print
+// format is ignored. Whether the header has such a key.
 bool trace_key_exists(const struct header *header, const char *key);
 
 struct trace_cells;
 
-// The keys must outlive it.
 struct trace_cells *trace_cells_create(string_vec keys);
 void trace_cells_destroy(struct trace_cells *cells);
 DEFINE_AUTO(trace_cells);

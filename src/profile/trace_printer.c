@@ -64,7 +64,7 @@ static bool decode(struct trace_printer *printer, const struct stream_item *item
 }
 
 const char *trace_printer_text(struct trace_printer *printer, const struct stream_item *item,
-                               const char *field) {
+                               const char *field, bool raw) {
     struct trace_sample sample;
     if (item->event->attr.type != PERF_TYPE_TRACEPOINT || !decode(printer, item, &sample))
         return "";
@@ -72,7 +72,11 @@ const char *trace_printer_text(struct trace_printer *printer, const struct strea
     const struct trace_field *chosen = field ? trace_field_named(sample.format, field) : NULL;
     printer->item = item;
     printer->text.size = 0;
-    if (!field)
+    if (raw && !field)
+        trace_sample_print_raw(&sample, &printer->text);
+    else if (raw && chosen)
+        trace_field_print_raw(&sample, chosen, &printer->text);
+    else if (!field)
         trace_sample_print(&sample, symbolizer, &printer->text);
     else if (chosen)
         trace_field_print(&sample, chosen, symbolizer, &printer->text);

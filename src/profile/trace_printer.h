@@ -14,6 +14,6 @@ void trace_printer_destroy(struct trace_printer *printer);
 DEFINE_AUTO(trace_printer);
 
 // The whole text of a sample, or with `field` only that field's value; "" if it has none. The
-// result is valid until the next call, and is not escaped.
+// result is valid until the next call, and is not escaped. `raw` ignores the print format.
 const char *trace_printer_text(struct trace_printer *printer, const struct stream_item *item,
-                               const char *field);
+                               const char *field, bool raw);

@@ -84,6 +84,7 @@ class MadeUp(harness.Case):
         self.assertEqual(samples("next_comm"), {("hog",): 2, ("napper",): 2, ("swapper/0",): 2})
         self.assertEqual(samples("prev_pid,prev_state"),
                          {("2", "1"): 3, ("1", "256"): 1, ("1", "1"): 1, ("0", "0"): 1})
+        self.assertEqual(samples("next_pid/raw"), {("0",): 2, ("1",): 2, ("2",): 2})
         self.assertEqual(sorted(samples("trace").values()), [1, 1, 1, 1, 2])
 
 

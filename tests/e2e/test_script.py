@@ -1,6 +1,7 @@
 """assay script and the raw dump, beside real perf."""
 import os
 import re
+import signal
 import subprocess
 
 from harness import ASSAY, Case, main
@@ -137,14 +138,21 @@ class Tracepoints(ScriptCase):
         self.record_forks("-e", "sched:sched_process_fork")
         whole = (self.dir / "perf.data").read_bytes()
         damages = (whole.replace(b"Dtracing", b"Dbroken!"),
-                   whole.replace(b"offset:4;\tsize:4;\tsigned:1;", b"offset:19999999999;\tsize:4;"),
-                   whole.replace(b"REC->parent_pid", b"1000000000000/0"))
+                   whole.replace(b"offset:4;\tsize:4;\tsigned:1;", b"offset:19999999999;\tsize:4;"))
         for damaged in damages:
             self.assertNotEqual(damaged, whole)
             (self.dir / "perf.data").write_bytes(damaged)
             done = self.assay("script")
             self.assertIn("sched:sched_process_fork:", done.stdout)
             self.assertIn("not shown", done.stderr)
+        (self.dir / "perf.data").write_bytes(whole.replace(b"REC->parent_pid", b"1000000000000/0"))
+        self.assertRegex(self.script(), r"\[FAILED TO PARSE\] parent_comm=forks parent_pid=\d+ ")
+
+    def test_fields_with_sigchld_ignored(self):
+        self.record_forks("-e", "sched:sched_process_fork")
+        done = self.assay("script",
+                          preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))
+        self.assertIn("child_comm=forks", done.stdout)
 
 
 class Behaviour(ScriptCase):
@@ -207,7 +215,7 @@ class Behaviour(ScriptCase):
                       "perf.data", self.program)
         self.assertRegex(self.run_tool(perf, "script", "--force").stdout,
                          r" inner\+.*\n.* outer\+.*\n.* _start\+")
-        self.assertIn("a command of perf", self.run_tool(perf, "sched", status=1).stderr)
+        self.assertIn("a command of perf", self.run_tool(perf, "kvm", status=1).stderr)
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ static void print_formats_are_evaluated(void **state) {
         {"\"%c%s\", REC->flags > 3 ? 'y' : 'n', !REC->flags ? \"a\" : \"b\" \"c\"", "ybc"},
         {"\"%pI4 %s\", REC->ip, __print_hex(REC->ip, 1000)", "127.0.0.1 7f 00 00 01"},
         {"\"%*pbl %.*s 5%%\\n\", 32, REC->ip, 2, REC->comm", "0-6,24 fu 5%"},
-        {"\"%d %d\", REC->flags / 0, REC->ip[4]", "0 0"},
+        {"\"%d %d\", REC->flags / REC->ip[1], REC->ip[4]", "0 0"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_prints(cases[i][0], sizeof raw, cases[i][1]);

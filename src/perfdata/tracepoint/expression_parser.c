@@ -79,6 +79,8 @@ static node number(struct parser *parser, uint64_t value) {
 }
 
 static node binary(struct parser *parser, enum binary_operator op, node a, node b) {
+    if ((op == OPERATOR_DIVIDE || op == OPERATOR_REMAINDER) && is_constant(b) && !b->number)
+        return fail(parser);
     return make(parser, (struct expression){.kind = EXPRESSION_BINARY, .op = op, .a = a, .b = b});
 }
 

@@ -101,8 +101,8 @@ static bool is_printable(struct trace_string string) {
     return true;
 }
 
-static void print_by_type(const struct trace_sample *sample, const struct trace_field *field,
-                          struct output *text) {
+void trace_field_print_raw(const struct trace_sample *sample, const struct trace_field *field,
+                           struct output *text) {
     struct trace_string string = trace_string(sample, field);
     if (field->is_string && is_printable(string)) {
         output_bytes(text, string.text, string.length);
@@ -122,17 +122,24 @@ static void print_by_type(const struct trace_sample *sample, const struct trace_
     }
 }
 
+void trace_sample_print_raw(const struct trace_sample *sample, struct output *text) {
+    const struct trace_format *format = sample->format;
+    size_t start = text->size;
+    for (uint32_t i = format->common_count;
+         i < format->field_count && text->size - start < MOST_TEXT; i++) {
+        output_printf(text, "%s%s=", i > format->common_count ? " " : "", format->fields[i].name);
+        trace_field_print_raw(sample, &format->fields[i], text);
+    }
+}
+
 void trace_sample_print(const struct trace_sample *sample, struct kernel_symbolizer symbolizer,
                         struct output *text) {
     const struct trace_format *format = sample->format;
     size_t start = text->size;
     if (!format->print) {
         output_str(text, "[FAILED TO PARSE]");
-        for (uint32_t i = format->common_count;
-             i < format->field_count && text->size - start < MOST_TEXT; i++) {
-            output_printf(text, " %s=", format->fields[i].name);
-            print_by_type(sample, &format->fields[i], text);
-        }
+        output_str(text, format->field_count > format->common_count ? " " : "");
+        trace_sample_print_raw(sample, text);
     }
     for (size_t i = 0; format->print && i < format->print->count && text->size - start < MOST_TEXT;
          i++) {
@@ -155,5 +162,5 @@ void trace_field_print(const struct trace_sample *sample, const struct trace_fie
             return;
         }
     }
-    print_by_type(sample, field, text);
+    trace_field_print_raw(sample, field, text);
 }

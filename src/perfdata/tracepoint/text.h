@@ -21,3 +21,8 @@ void trace_sample_print(const struct trace_sample *sample, struct kernel_symboli
 // One field's value: as the print format shows it, or else by its type.
 void trace_field_print(const struct trace_sample *sample, const struct trace_field *field,
                        struct kernel_symbolizer symbolizer, struct output *text);
+
+// The same without the print format: each field as name=value, and one value by its type.
+void trace_sample_print_raw(const struct trace_sample *sample, struct output *text);
+void trace_field_print_raw(const struct trace_sample *sample, const struct trace_field *field,
+                           struct output *text);

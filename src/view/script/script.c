@@ -174,7 +174,7 @@ static void put_before_ip(struct script *script, const struct line_layout *layou
                           const struct sample *sample) {
     struct output *out = script->out;
     if (layout->fields & FIELD_TRACE)
-        output_text(out, trace_printer_text(script->traces, script->item, NULL));
+        output_text(out, trace_printer_text(script->traces, script->item, NULL, false));
     if (layout->fields & FIELD_ADDRESS)
         put_data_address(script, layout, sample->head.address);
     if (layout->fields & FIELD_DATA_SOURCE)
