@@ -49,6 +49,9 @@ static struct enclosing find_enclosing(struct module *module, const struct modul
         range_clip(&same, has_entry ? start : address, has_entry ? end : address + 1);
         if (has_entry && (!symbol || start > symbol->start))
             return (struct enclosing){NULL, start, end - start, same};
+        if (!has_entry && symbol && symbols->stripped &&
+            !module_code_reaches(module, symbol->start, address))
+            symbol = NULL;
     }
     return symbol ? (struct enclosing){symbol, symbol->start, symbol->size, same}
                   : (struct enclosing){0};

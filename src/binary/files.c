@@ -75,6 +75,10 @@ static void find_vdso(struct search *search) {
         search->found = module_keep_image(search->module, TAKE(own));
     if (!of_32_bit_process || !own || !build_id_equal(&search->wanted, &own->build_id))
         search_saved(search, "vdso");
+    if (!search->found && of_32_bit_process && module_search_of(search->module)->live)
+        search->found =
+            module_keep_image(search->module, image_of_process(identity->pid, identity->map_start,
+                                                               identity->map_end));
 }
 
 const struct image *module_image(struct module *module) {

@@ -18,3 +18,5 @@ void *module_rule_cache(struct module *module, void *(*create)(struct module *mo
 
 // From rules.c: the unwind entry around an address, as the ELF file counts. False if there is none.
 bool module_unwind_entry(struct module *module, uint64_t address, uint64_t *start, uint64_t *end);
+// From rules.c: false if the function at `start` certainly does not hold the address.
+bool module_code_reaches(struct module *module, uint64_t start, uint64_t address);

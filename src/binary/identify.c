@@ -2,9 +2,14 @@
 
 #include <link.h>
 #include <sys/auxv.h>
+#include <sys/uio.h>
 
 #include "base/file.h"
 #include "binary/image.h"
+
+enum {
+    LARGEST_VDSO = 1 << 20
+};
 
 struct error *build_id_of_file(const char *path, struct build_id *id) {
     AUTO(image) *image = NULL;
@@ -36,6 +41,16 @@ struct image *image_of_vdso(void) {
     size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize; // they come last
     struct image *image = NULL;
     error_discard(image_from_memory(mem_copy(header, size), size, "[vdso]", &image));
+    return image;
+}
+
+struct image *image_of_process(int32_t pid, uint64_t start, uint64_t end) {
+    size_t size = min_u64(end - start, LARGEST_VDSO);
+    AUTO_FREE uint8_t *bytes = NEW_ARRAY(uint8_t, size);
+    struct iovec here = {bytes, size}, there = {(void *)(uintptr_t)start, size};
+    struct image *image = NULL;
+    if (process_vm_readv(pid, &here, 1, &there, 1, 0) == (ssize_t)size)
+        error_discard(image_from_memory(TAKE(bytes), size, "[vdso32]", &image));
     return image;
 }
 

@@ -17,3 +17,5 @@ struct build_id build_id_of_vdso(void);
 
 // A copy of that vdso, or NULL.
 struct image *image_of_vdso(void);
+// The vdso of a running 32-bit process, from its memory; or NULL.
+struct image *image_of_process(int32_t pid, uint64_t start, uint64_t end);

@@ -179,7 +179,7 @@ struct module *modules_intern(struct modules *modules, const struct module_ident
 void module_hold(struct module *module) {
     if (module_is_jit(module))
         jit_hold(module);
-    else if (module->identity.kind == MODULE_FILE)
+    else if (module->identity.kind == MODULE_FILE || module->identity.kind == MODULE_VDSO)
         module_image(module);
 }
 

@@ -234,3 +234,8 @@ bool module_unwind_entry(struct module *module, uint64_t address, uint64_t *star
     struct unwind_tables *tables = elf_tables(module);
     return tables && unwind_tables_range(tables, address, start, end);
 }
+
+bool module_code_reaches(struct module *module, uint64_t start, uint64_t address) {
+    struct unwind_tables *tables = elf_tables(module);
+    return !tables || unwind_tables_reaches(tables, start, address);
+}

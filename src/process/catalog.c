@@ -1,5 +1,6 @@
 #include "process/catalog.h"
 
+#include <elf.h>
 #include <sys/mman.h>
 
 #include "base/text.h"
@@ -107,7 +108,7 @@ static struct mapping mapping_of(struct catalog *catalog, struct module_identity
         vec_push(&catalog->listed, module);
         catalog->path_bytes += strlen(identity.path);
     }
-    if (catalog->live && (identity.kind == MODULE_FILE || module_is_jit(module)))
+    if (catalog->live && identity.kind != MODULE_NAMELESS)
         module_hold(module);
     return (struct mapping){start, end, offset, module};
 }
@@ -133,6 +134,11 @@ static enum module_kind user_kind(const struct mmap_record *mmap) {
     if (str_starts(mmap->path, "[vdso"))
         return MODULE_VDSO;
     return mmap->path[0] == '[' || !mmap->path[0] ? MODULE_NAMELESS : MODULE_FILE;
+}
+
+// The kernel gives such a process another vdso, under the same name.
+static bool is_of_32_bit_process(const struct catalog *catalog, const struct mmap_record *mmap) {
+    return header_machine(catalog->header) == EM_X86_64 && mmap->start <= UINT32_MAX;
 }
 
 static struct mapping script_mapping(struct catalog *catalog, const struct mmap_record *mmap,
@@ -161,6 +167,7 @@ struct mapping catalog_user_mapping(struct catalog *catalog, const struct mmap_r
         return script_mapping(catalog, mmap, script);
     struct module_identity identity = {
         .kind = user_kind(mmap), .path = mmap->path, .pid = mmap->pid};
+    struct mmap_record renamed = *mmap;
     uint64_t offset = mmap->start;
     switch (identity.kind) {
     case MODULE_FILE:
@@ -169,6 +176,10 @@ struct mapping catalog_user_mapping(struct catalog *catalog, const struct mmap_r
         offset = mmap->offset;
         break;
     case MODULE_VDSO:
+        if (is_of_32_bit_process(catalog, mmap)) {
+            renamed.path = identity.path = "[vdso32]"; // as perf calls it
+            mmap = &renamed;
+        }
         identity.build_id = build_id_of(catalog, mmap);
         offset = 0;
         break;

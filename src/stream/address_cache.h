@@ -3,6 +3,7 @@
 
 #include "base/containers/map.h"
 #include "process/catalog.h"
+#include "stream/chains/untouched_pages.h"
 #include "stream/workspace.h"
 
 enum {
@@ -25,6 +26,7 @@ struct address_cache {
     bool by_function;     // see stream_options
     module_vec *new_hits; // gets each module at its first hit; may be NULL
     struct map hits;
+    struct untouched_pages untouched; // for unwind_sample
 
     // address_cache.c's own.
     uint32_t generation;

@@ -26,6 +26,15 @@ enum {
     CALL_ALIGNMENT = 16 // of the stack pointer at a call, on all of them
 };
 
+#define CODE_IS(code, address, bytes) code_is(code, address, bytes, sizeof(bytes) - 1)
+
+static inline bool code_is(const struct section *code, uint64_t address, const char *wanted,
+                           size_t size) {
+    struct cursor cursor = section_cursor(code, address);
+    const uint8_t *found = cursor_bytes(&cursor, size);
+    return found && memcmp(found, wanted, size) == 0;
+}
+
 struct stack_instruction;
 
 struct architecture {
@@ -44,8 +53,8 @@ struct architecture {
     bool (*decode)(const struct section *code, uint64_t address,
                    struct stack_instruction *instruction);
 
-    // The rest make rules from machine code, and return false where they have nothing to say. Each
-    // may be NULL.
+    // The rest make rules from machine code, and return false where they have nothing to say. All
+    // but the first may be NULL.
     // The kernel's way back from a signal handler, whether or not it has rules.
     bool (*signal_return)(const struct section *code, uint64_t address, struct unwind_rule *rule);
     // Some linkers give their stubs no rules.

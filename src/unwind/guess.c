@@ -5,6 +5,7 @@
 enum {
     LARGEST_GUESSED = 1 << 20,  // frame, where only the frame pointer says so
     LARGEST_SEARCHED = 1 << 10, // and where nothing does
+    LARGEST_REALIGNMENT = 64,
     CONFIRMING_FRAMES = 3
 };
 
@@ -101,11 +102,31 @@ enum stack_end step_by_guess(struct walk *walk, enum stack_end why) {
     return GO_ON;
 }
 
+// A 32-bit main aligns the stack and then pushes its return address again, so its frame record lies
+// a little below the true one.
+static void skip_realignment(struct walk *walk) {
+    struct walk trial = *walk;
+    uint64_t original;
+    if (rules_lead_on(trial))
+        return;
+    for (int left = LARGEST_REALIGNMENT / CALL_ALIGNMENT; left; left--) {
+        trial.at.sp += CALL_ALIGNMENT;
+        if (stack_read(&walk->memory, trial.at.sp - 4, &original) && original == walk->at.pc) {
+            walk->at.sp = trial.at.sp;
+            return;
+        }
+    }
+}
+
 // Where calls do not push, the frame record may be anywhere in its frame, so the step left the
 // stack pointer too low. The caller's own record, whose place its rule gives, puts it right.
 // Without one it has to be searched for.
 bool mend_stack_pointer(struct walk *walk, const struct unwind_rule *rule) {
-    if (!has_link_register(walk->architecture) || rule->kind != RULE_PLAIN || rule->cfa_from_fp)
+    if (rule->kind != RULE_PLAIN || rule->cfa_from_fp)
+        return true;
+    if (walk->memory.is_32_bit)
+        skip_realignment(walk);
+    if (!has_link_register(walk->architecture))
         return true;
     uint64_t lowest = walk->at.sp;
     if (rule->has_frame_record) {

@@ -103,8 +103,7 @@ static bool make_rule(struct unwind_tables *tables, const struct section *code, 
     bool in_eh_frame = cfi_find(&tables->eh_frame, address, &entry);
     // A function may end right before the trampoline, and where that has rules they can be poor.
     bool in_other_function = in_eh_frame && !entry.is_signal_frame && address + 1 == entry.end;
-    if (!in_other_function && architecture->signal_return &&
-        architecture->signal_return(code, address, rule))
+    if (!in_other_function && architecture->signal_return(code, address, rule))
         return true;
     if (in_eh_frame)
         return rule_from_entry(tables, code, &entry, address, rule);
@@ -160,6 +159,11 @@ const struct unwind_rule *unwind_tables_derive(struct unwind_tables *tables, uin
         tables->architecture, code, address, is_return, basis, start, end};
     struct unwind_rule rule;
     return derive_rule(&derivation, &rule) ? intern(tables, &rule) : NULL;
+}
+
+bool unwind_tables_reaches(const struct unwind_tables *tables, uint64_t start, uint64_t address) {
+    const struct section *code = code_with(tables, start);
+    return !code || code_reaches(tables->architecture, code, start, address);
 }
 
 enum return_site unwind_tables_site(const struct unwind_tables *tables, uint64_t address) {

@@ -53,6 +53,8 @@ const struct unwind_rule *unwind_tables_derive_generated(struct unwind_tables *t
                                                          uint64_t address, bool is_return,
                                                          enum rule_basis basis);
 
+// False if the code at `start` cannot get to the address by branches and jumps.
+bool unwind_tables_reaches(const struct unwind_tables *tables, uint64_t start, uint64_t address);
 // The function around an address, by its FDE or Go's table.
 bool unwind_tables_range(struct unwind_tables *tables, uint64_t address, uint64_t *start,
                          uint64_t *end);

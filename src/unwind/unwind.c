@@ -29,6 +29,8 @@ void catch_up(struct walk *walk) {
 enum stack_end outside_copy(const struct walk *walk, uint64_t address) {
     if (address - walk->memory.start >= walk->memory.size + LARGEST_FRAME)
         return STACK_CORRUPT;
+    if (walk->missed)
+        *walk->missed = address;
     return walk->whole_stack ? STACK_UNREADABLE : STACK_COPY_TOO_SHORT;
 }
 
@@ -158,6 +160,22 @@ static enum stack_end run(struct walk *walk, unwound_frame_vec *frames) {
     return STACK_TOO_DEEP;
 }
 
+// Hand-written assembly often has wrong CFI, as in GMP's loops in glibc, which push registers and
+// do not say so. It calls nothing, so it is the innermost frame. If the instructions lead from
+// there all the way to the first function, they were right.
+static bool retry_without_cfi(struct walk walk, size_t first, unwound_frame_vec *frames) {
+    const struct unwind_rule *rule = find_derived_rule(&walk, BASIS_ANY);
+    walk.missed = NULL;
+    if (!rule || step_by_derived_rule(&walk, rule) != GO_ON)
+        return false;
+    size_t failed = frames->count;
+    bool is_complete = run(&walk, frames) == STACK_COMPLETE;
+    size_t found = is_complete ? frames->count - failed : 0;
+    memmove(frames->items + first + 1, frames->items + failed, found * sizeof *frames->items);
+    frames->count = is_complete ? first + 1 + found : failed;
+    return is_complete;
+}
+
 static void load_registers(const struct stack_copy *copy, const struct architecture *architecture,
                            struct unwind_frame *frame) {
     const uint8_t *value = copy->registers;
@@ -169,35 +187,52 @@ static void load_registers(const struct stack_copy *copy, const struct architect
     }
 }
 
+// False if the registers do not even have the pc.
+static bool begin(struct walk *walk, const struct stack_copy *copy) {
+    const struct architecture *architecture = walk->architecture;
+    walk->at = (struct position){0};
+    walk->frame.known = walk->passed_count = 0;
+    walk->guessed_because = GO_ON;
+    load_registers(copy, architecture, &walk->frame);
+    bool has_pc = frame_get(&walk->frame, architecture->pc, &walk->at.pc);
+    frame_get(&walk->frame, architecture->sp, &walk->at.sp);
+    frame_get(&walk->frame, architecture->fp, &walk->at.fp);
+    walk->memory =
+        (struct stack_memory){copy->bytes, walk->at.sp, copy->size, architecture->word_size == 4};
+    walk->address_mask = architecture->address_mask(walk->at.sp, walk->at.pc);
+    return has_pc;
+}
+
 enum stack_end unwind_stack(const struct stack_copy *copy, struct rule_source rules,
                             unwound_frame_vec *frames) {
     struct passed_frame passed[MOST_PASSED];
     struct walk walk = {.architecture = architecture_of(copy->machine),
                         .rules = rules,
                         .whole_stack = copy->whole_stack,
-                        .passed = passed,
-                        .guessed_because = GO_ON};
+                        .missed = copy->missed,
+                        .passed = passed};
     if (!walk.architecture)
         return STACK_NO_RULES;
-    load_registers(copy, walk.architecture, &walk.frame);
-    if (!frame_get(&walk.frame, walk.architecture->pc, &walk.at.pc))
+    if (!begin(&walk, copy))
         return STACK_COPY_DROPPED;
-    bool has_sp = frame_get(&walk.frame, walk.architecture->sp, &walk.at.sp);
-    frame_get(&walk.frame, walk.architecture->fp, &walk.at.fp);
-    walk.memory = (struct stack_memory){copy->bytes, walk.at.sp, copy->size,
-                                        walk.architecture->word_size == 4};
-    walk.address_mask = walk.architecture->address_mask(walk.at.sp, walk.at.pc);
 
     uint64_t first_fp = walk.at.fp;
+    size_t first = frames->count;
     enum stack_end end = STACK_COPY_DROPPED;
-    if (has_sp && (copy->size || copy->whole_stack))
+    if (walk.at.sp && (copy->size || copy->whole_stack))
         end = run(&walk, frames);
     else
         vec_push(frames, (struct unwound_frame){walk.at.pc, walk.at.sp, .is_return = false});
-    if (walk.left_signal_stack && end != STACK_COMPLETE)
+    if (end == STACK_COMPLETE || end == STACK_TOO_DEEP)
+        return end;
+    if (walk.left_signal_stack)
         end = STACK_SWITCHED;
-    bool has_last_frame =
-        end != STACK_COMPLETE && end != STACK_TOO_DEEP && vec_last(frames)->address == walk.at.pc;
-    return has_last_frame && follow_kernel_chain(&walk, copy, first_fp, frames) ? STACK_COMPLETE
-                                                                                : end;
+    if (vec_last(frames)->address == walk.at.pc &&
+        follow_kernel_chain(&walk, copy, first_fp, frames))
+        return STACK_COMPLETE;
+    bool failed_at_once =
+        (end == STACK_NO_MAPPING || end == STACK_CORRUPT) && frames->count - first <= 2;
+    return failed_at_once && begin(&walk, copy) && retry_without_cfi(walk, first, frames)
+               ? STACK_COMPLETE
+               : end;
 }

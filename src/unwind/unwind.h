@@ -65,6 +65,7 @@ struct stack_copy {
     // u64.
     const uint8_t *chain;
     size_t chain_length;
+    uint64_t *missed; // gets the address past the copy that the walk needed, if any; may be NULL
 };
 
 struct unwound_frame {

@@ -25,6 +25,7 @@ struct walk {
     struct stack_memory memory;
     uint64_t address_mask;
     bool whole_stack;
+    uint64_t *missed;
     bool left_signal_stack; // for the thread's own, which was not copied
 
     struct position at;

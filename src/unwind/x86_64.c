@@ -25,14 +25,6 @@ enum {
 #define END_OF_CONTEXT "\x48\x89\xdc\x48\x8b\x3c\x24"
 #define SYSCALL "\x0f\x05"
 
-#define CODE_IS(code, address, bytes) code_is(code, address, bytes, sizeof(bytes) - 1)
-
-static bool code_is(const struct section *code, uint64_t address, const char *wanted, size_t size) {
-    struct cursor cursor = section_cursor(code, address);
-    const uint8_t *found = cursor_bytes(&cursor, size);
-    return found && memcmp(found, wanted, size) == 0;
-}
-
 static uint64_t address_mask(uint64_t sp, uint64_t pc) {
     (void)sp, (void)pc;
     return UINT64_MAX;

@@ -17,15 +17,18 @@ static bool skip_if(struct cursor *code, const char *bytes) {
 
 // The decoders move past a stub and return its slot, or else move to where one could start and
 // return 0. The cursor's origin is its address.
-static uint64_t decode_x86_64(struct cursor *code) {
+// Position-independent 32-bit code has the address of the GOT in %ebx.
+static uint64_t decode_x86(struct cursor *code, bool is_64_bit, uint64_t got) {
     uint64_t start = cursor_offset(code), slot = 0;
-    skip_if(code, "\xf3\x0f\x1e\xfa"); // endbr64
-    if (skip_if(code, "\x41\xbb"))     // mov $INDEX, %r11d
+    skip_if(code, is_64_bit ? "\xf3\x0f\x1e\xfa" : "\xf3\x0f\x1e\xfb"); // endbr
+    if (skip_if(code, "\x41\xbb"))                                      // mov $INDEX, %r11d
         cursor_skip(code, 4);
     skip_if(code, "\xf2"); // bnd
-    if (skip_if(code, "\xff\x25")) {
-        int32_t distance = cursor_i32(code);
-        slot = cursor_offset(code) + (uint64_t)(int64_t)distance;
+    bool from_got = !is_64_bit && skip_if(code, "\xff\xa3");
+    if (from_got || skip_if(code, "\xff\x25")) {
+        uint64_t distance = (uint64_t)(int64_t)cursor_i32(code);
+        slot = is_64_bit ? cursor_offset(code) + distance
+                         : (uint32_t)((from_got ? got : 0) + distance);
         if (skip_if(code, "\x68")) // push $INDEX, for lazy binding
             cursor_skip(code, 4);
     }
@@ -53,9 +56,13 @@ static void find_stubs(const struct image *image, const struct image_section *se
                        struct map *stubs) {
     struct cursor code = image_cursor(image, section->stored);
     code.origin = section->address;
+    const struct image_section *got =
+        image_section(image, ".got.plt") ?: image_section(image, ".got");
     while (cursor_left(&code)) {
         uint64_t start = cursor_offset(&code);
-        uint64_t slot = image->machine == EM_X86_64 ? decode_x86_64(&code) : decode_aarch64(&code);
+        uint64_t slot = image->machine == EM_AARCH64
+                            ? decode_aarch64(&code)
+                            : decode_x86(&code, image->is_64_bit, got ? got->address : 0);
         if (slot)
             *(struct stub *)map_upsert(stubs, &slot, NULL) =
                 (struct stub){slot, start, cursor_offset(&code) - start};
@@ -66,8 +73,9 @@ static void name_stubs(struct symbol_table *table, const struct image *image,
                        const struct image_section *relocations, const struct map *stubs,
                        const struct symbol_table *functions) {
     for (struct cursor all = image_cursor(image, relocations->stored); cursor_left(&all);) {
-        uint64_t slot = cursor_u64(&all), index = ELF64_R_SYM(cursor_u64(&all));
-        uint64_t addend = cursor_u64(&all);
+        uint64_t slot = image_read_word(image, &all), info = image_read_word(image, &all);
+        uint64_t index = image->is_64_bit ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
+        uint64_t addend = relocations->type == SHT_RELA ? image_read_word(image, &all) : 0;
         const struct stub *stub = map_find(stubs, &slot);
         if (!stub)
             continue;
@@ -82,14 +90,15 @@ static void name_stubs(struct symbol_table *table, const struct image *image,
 
 void symbol_table_add_stubs(struct symbol_table *table, const struct image *image,
                             const struct symbol_table *functions) {
-    if (!image || !image->is_64_bit ||
-        (image->machine != EM_X86_64 && image->machine != EM_AARCH64))
+    if (!image || (image->is_64_bit ? image->machine != EM_X86_64 && image->machine != EM_AARCH64
+                                    : image->machine != EM_386))
         return;
     CLEANUP(map_deinit) struct map stubs = MAP_OF(struct stub, slot);
     VEC_EACH (section, &image->sections)
         if (str_starts(section->name, ".plt") || str_equal(section->name, ".iplt"))
             find_stubs(image, section, &stubs);
     VEC_EACH (section, &image->sections)
-        if (stubs.count && section->type == SHT_RELA && section->flags & SHF_ALLOC)
+        if (stubs.count && (section->type == SHT_RELA || section->type == SHT_REL) &&
+            section->flags & SHF_ALLOC)
             name_stubs(table, image, section, &stubs, functions);
 }

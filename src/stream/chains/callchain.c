@@ -57,6 +57,13 @@ static void add_unwound_frames(struct chain_builder *builder, struct stream_item
     builder->unwound.count = 0;
     enum stack_end end = unwind_sample(builder->cache, item->user_space, builder->machine, sample,
                                        &builder->unwound);
+    // The kernel applies an event's max-stack term only to its own frames.
+    size_t most = item->record.event->attr.sample_max_stack;
+    size_t in_kernel = builder->chain.count - (builder->chain.count > 0);
+    if (most && builder->cache->workspace->live && in_kernel + builder->unwound.count > most) {
+        builder->unwound.count = most - min_u64(most, in_kernel);
+        end = STACK_TOO_DEEP;
+    }
     if (!builder->unwound.count && record_cpumode(&item->record) == PERF_RECORD_MISC_USER)
         add_user_frame(builder, item->ip, false);
     VEC_EACH (frame, &builder->unwound)

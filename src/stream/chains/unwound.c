@@ -50,7 +50,9 @@ enum stack_end unwind_sample(struct address_cache *cache, const struct space *sp
                              unwound_frame_vec *frames) {
     if (sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_32)
         machine = machine == EM_X86_64 || machine == EM_386 ? EM_386 : EM_NONE;
+    uint64_t missed = 0;
     struct stack_copy copy = {.machine = machine,
+                              .missed = &missed,
                               .register_mask = sample->user_registers.mask,
                               .registers = sample->user_registers.values,
                               .bytes = sample->stack,
@@ -64,5 +66,8 @@ enum stack_end unwind_sample(struct address_cache *cache, const struct space *sp
     if (end != STACK_COMPLETE && frames->count > first + 1 &&
         chain_is_whole(&rules, vec_last(frames)))
         return STACK_COMPLETE;
+    uint64_t sp = frames->count > first ? frames->items[first].sp : 0;
+    if (end == STACK_UNREADABLE && cache->workspace->live)
+        untouched_pages_read(&cache->untouched, sample->head.pid, sp + copy.size, missed);
     return end;
 }

@@ -48,6 +48,18 @@ bool code_runs_straight(const struct architecture *architecture, const struct se
     return false;
 }
 
+bool code_reaches(const struct architecture *architecture, const struct section *code,
+                  uint64_t start, uint64_t address) {
+    AUTO_EXPLORATION exploration = {.architecture = architecture, .code = code};
+    exploration_begin(&exploration, start);
+    const struct code_path *path;
+    const struct stack_instruction *instruction;
+    while (exploration_next(&exploration, &path, &instruction))
+        if (address - path->address < instruction->size || instruction->flow == FLOW_COMPUTED_JUMP)
+            return true;
+    return false;
+}
+
 // From the address on to a return. The origin is the sampled frame, so the registers at the return
 // say how to find the caller's.
 

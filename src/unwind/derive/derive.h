@@ -27,3 +27,6 @@ enum return_site call_before(const struct architecture *architecture, const stru
 // Whether control goes straight from `start` to the address, past nothing but calls and branches.
 bool code_runs_straight(const struct architecture *architecture, const struct section *code,
                         uint64_t start, uint64_t address);
+// Whether it can get there at all. A computed jump may lead anywhere.
+bool code_reaches(const struct architecture *architecture, const struct section *code,
+                  uint64_t start, uint64_t address);
