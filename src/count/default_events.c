@@ -37,6 +37,51 @@ struct error *stat_events_add_detail(struct event_list *list, const struct kerne
     return NULL;
 }
 
+// Ice Lake and later have the first set, Atom cores the second, and older cores the third.
+static const char *const topdown_sets[][5] = {
+    {"slots", "topdown-retiring", "topdown-bad-spec", "topdown-fe-bound", "topdown-be-bound"},
+    {"topdown-retiring", "topdown-bad-spec", "topdown-fe-bound", "topdown-be-bound"},
+    {"topdown-total-slots", "topdown-slots-retired", "topdown-slots-issued",
+     "topdown-fetch-bubbles", "topdown-recovery-bubbles"}};
+
+// NULL unless the PMU has them all. `whole_core` is set if one also counts the sibling thread.
+static char *topdown_group(const struct kernel *kernel, const char *pmu, const char *const *names,
+                           bool *whole_core) {
+    AUTO_OUTPUT struct output group = {0};
+    for (size_t i = 0; i < COUNT_OF(topdown_sets[0]) && names[i]; i++) {
+        AUTO_FREE char *terms = pmu_alias_terms(kernel, pmu, names[i]);
+        if (!terms)
+            return NULL;
+        *whole_core |= strstr(terms, "any=1") != NULL;
+        output_printf(&group, "%c%s/%s/", i ? ',' : '{', pmu, names[i]);
+    }
+    output_char(&group, '}');
+    return output_take(&group);
+}
+
+struct error *stat_events_add_topdown(struct event_list *list, const struct kernel *kernel,
+                                      bool per_core) {
+    AUTO_PMUS struct pmus pmus = {0};
+    pmus_load(&pmus, kernel);
+    if (!pmus.cores.count)
+        return error_wrap(refusal_of_hardware(kernel), "--topdown");
+    size_t before = list->specs.count;
+    VEC_EACH (core, &pmus.cores) {
+        AUTO_FREE char *group = NULL;
+        bool whole_core = false;
+        for (size_t set = 0; set < COUNT_OF(topdown_sets) && !group; set++)
+            group = topdown_group(kernel, *core, topdown_sets[set], &whole_core);
+        if (group && whole_core && !per_core)
+            return error_new("--topdown: this CPU counts slots for both threads of a core "
+                             "together; add -a --per-core");
+        if (group)
+            TRY(event_list_parse(list, kernel, group));
+    }
+    return list->specs.count > before
+               ? NULL
+               : error_new("--topdown: the kernel lists no top-down events for this CPU");
+}
+
 void stat_events_explain(const struct totals *totals, struct notes *notes) {
     const struct kernel *kernel = totals->target->kernel;
     bool lacks_hardware = false, missed_turn = false;

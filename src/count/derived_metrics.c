@@ -1,6 +1,9 @@
 #include "count/derived_metrics.h"
 
+#include <math.h>
+
 #include "base/clock.h"
+#include "base/text.h"
 
 // A generic event as one number, whichever kind of core it is counted on.
 #define KIND(type, config) ((uint64_t)(type) << 32 | (uint32_t)(config))
@@ -40,7 +43,8 @@ static const char *kind_of_core(const struct count *count) {
 
 static bool count_the_same_code(const struct count *a, const struct count *b) {
     const struct perf_event_attr *left = &a->spec->event.attr, *right = &b->spec->event.attr;
-    return same_text(kind_of_core(a), kind_of_core(b)) &&
+    return left->config >> 32 == right->config >> 32 &&
+           same_text(kind_of_core(a), kind_of_core(b)) &&
            left->exclude_user == right->exclude_user &&
            left->exclude_kernel == right->exclude_kernel &&
            left->exclude_host == right->exclude_host && left->exclude_idle == right->exclude_idle &&
@@ -63,9 +67,52 @@ static double beside(const struct totals *totals, const struct count *count, uin
     return value;
 }
 
+static bool is_topdown(const struct count *count, const char *name) {
+    const char *found = strstr(count->spec->event.name, "topdown-");
+    return found && str_starts(found + strlen("topdown-"), name);
+}
+
+// In slots, or NaN if that event was not counted beside this one.
+static double topdown_slots(const struct totals *totals, const struct count *count,
+                            const char *name) {
+    MAP_EACH (struct count, other, &totals->rows)
+        if (other->key.aggregate == count->key.aggregate && other->state == COUNT_COUNTED &&
+            other->spec->event.group_leader == count->spec->event.group_leader &&
+            is_topdown(other, name))
+            return other->value.mean * other->spec->scale;
+    return NAN;
+}
+
+// Level 1 of the top-down method divides the pipeline's slots into four parts. Newer CPUs count
+// each part; for older ones they follow from five counts, and each is shown beside one of those.
+static struct derived_metric topdown_of(const struct totals *totals, const struct count *count) {
+    static const struct {
+        const char *unit, *part, *beside;
+    } parts[] = {{"retiring", "retiring", "slots-retired"},
+                 {"bad speculation", "bad-spec", "slots-issued"},
+                 {"frontend bound", "fe-bound", "fetch-bubbles"},
+                 {"backend bound", "be-bound", "total-slots"}};
+    double slots[COUNT_OF(parts)], all = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        all += slots[i] = topdown_slots(totals, count, parts[i].part);
+    if (isnan(all)) {
+        all = topdown_slots(totals, count, "total-slots");
+        slots[0] = topdown_slots(totals, count, "slots-retired");
+        slots[1] = topdown_slots(totals, count, "slots-issued") - slots[0] +
+                   topdown_slots(totals, count, "recovery-bubbles");
+        slots[2] = topdown_slots(totals, count, "fetch-bubbles");
+        slots[3] = all - slots[0] - slots[1] - slots[2];
+    }
+    for (size_t i = 0; i < COUNT_OF(parts) && all > 0 && !isnan(slots[3]); i++)
+        if (is_topdown(count, parts[i].part) || is_topdown(count, parts[i].beside))
+            return (struct derived_metric){parts[i].unit, fmax(100 * slots[i] / all, 0), 2, true};
+    return (struct derived_metric){0};
+}
+
+static const char *const rate_units[] = {"/sec", "K/sec", "M/sec", "G/sec"};
+
 // Events for each second of CPU time, or of elapsed time for those of a whole package.
 static struct derived_metric rate_of(const struct totals *totals, const struct count *count) {
-    static const char *const units[] = {"/sec", "K/sec", "M/sec", "G/sec"};
     uint64_t time = totals->unscaled ? count->running_ns : count->possible_ns;
     double ns =
         count->spec->uncore ? totals->elapsed.mean : (double)time / (double)totals->elapsed.count;
@@ -73,17 +120,22 @@ static struct derived_metric rate_of(const struct totals *totals, const struct c
         return (struct derived_metric){"GHz", count->value.mean / ns, 3, false};
     double rate = count->value.mean * count->spec->scale * NS_PER_SECOND / ns;
     size_t unit = 0;
-    for (; rate >= 1000 && unit + 1 < COUNT_OF(units); unit++)
+    for (; rate >= 1000 && unit + 1 < COUNT_OF(rate_units); unit++)
         rate /= 1000;
-    return (struct derived_metric){units[unit], rate, 3, false};
+    return (struct derived_metric){rate_units[unit], rate, 3, false};
 }
 
 struct derived_metric derived_metric_of(const struct totals *totals, const struct count *count) {
-    if (count->state != COUNT_COUNTED || count->spec->tool || totals->elapsed.mean <= 0)
+    if (count->state != COUNT_COUNTED || event_is_dummy(&count->spec->event) ||
+        totals->elapsed.mean <= 0)
         return (struct derived_metric){0};
     if (event_is_clock(&count->spec->event))
         return (struct derived_metric){"CPUs utilized", count->value.mean / totals->elapsed.mean, 3,
                                        false};
+    struct derived_metric topdown =
+        is_topdown(count, "") ? topdown_of(totals, count) : (struct derived_metric){0};
+    if (topdown.unit)
+        return topdown;
     for (const struct ratio *ratio = ratios; ratio < ratios + COUNT_OF(ratios); ratio++) {
         double whole = ratio->part == kind_of(count) ? beside(totals, count, ratio->whole) : 0;
         if (whole > 0)
@@ -103,4 +155,12 @@ struct derived_metric second_derived_metric_of(const struct totals *totals,
     double stalls = front > back ? front : back;
     return (struct derived_metric){stalls > 0 ? "stalled cycles per insn" : NULL,
                                    stalls / count->value.mean, 2, false};
+}
+
+struct derived_metric derived_metric_without_prefix(struct derived_metric metric) {
+    for (size_t unit = 1; unit < COUNT_OF(rate_units); unit++)
+        if (metric.unit == rate_units[unit])
+            return (struct derived_metric){rate_units[0], metric.value * pow(1000, (double)unit), 3,
+                                           false};
+    return metric;
 }

@@ -14,3 +14,5 @@ struct derived_metric derived_metric_of(const struct totals *totals, const struc
 // Instructions have a second one where stalls were counted.
 struct derived_metric second_derived_metric_of(const struct totals *totals,
                                                const struct count *count);
+// Turns K/sec, M/sec and G/sec into /sec.
+struct derived_metric derived_metric_without_prefix(struct derived_metric metric);

@@ -16,7 +16,7 @@
 
 struct run {
     struct stat_run *plan;
-    bool unscaled;
+    const struct totals *totals; // of the whole run
     struct workload workload;
     struct counters *counters;
     int signals;
@@ -111,17 +111,30 @@ static struct error *end_delay(struct run *run) {
     return mark_start(run);
 }
 
+static struct error *write_round(const struct run *run, const reading_vec *readings,
+                                 struct run_usage usage) {
+    if (!run->plan->writer)
+        return NULL;
+    AUTO_VEC reading_vec progress = {0};
+    counters_progress(run->plan->target, run->counters, &run->first_readings, readings,
+                      usage.elapsed_ns, &progress);
+    return stat_writer_add_round(run->plan->writer, &progress, &usage);
+}
+
 static struct error *end_interval(struct run *run, uint64_t time) {
     const struct stat_run *plan = run->plan;
     AUTO_VEC reading_vec before = run->interval_readings;
     run->interval_readings = (reading_vec){0};
     TRY(counters_read_all(run->counters, &run->interval_readings));
     AUTO_TOTALS struct totals totals;
-    totals_init(&totals, plan->aggregation, plan->target, run->unscaled);
+    totals_init(&totals, plan->aggregation, plan->target, run->totals->unscaled);
+    totals.merges_pmus = run->totals->merges_pmus;
     totals_add_run(&totals, run->counters, &before, &run->interval_readings,
                    (struct run_usage){.elapsed_ns = time - run->interval_start});
     run->interval_start = time;
     run->intervals++;
+    TRY(write_round(run, &run->interval_readings,
+                    (struct run_usage){.elapsed_ns = time - run->start}));
     return plan->show_interval(plan->context, &totals, time - run->start);
 }
 
@@ -185,7 +198,7 @@ static struct error *finish(struct run *run, struct totals *totals) {
     plan->exit_status = workload_exit_status(workload);
     bool killed = workload->ended && WIFSIGNALED(workload->wait_status) && !plan->interrupted;
     plan->fatal_signal = killed ? WTERMSIG(workload->wait_status) : 0;
-    return NULL;
+    return plan->interval_ms ? NULL : write_round(run, &readings, usage);
 }
 
 // rusage is known only at the end, and only of a whole command.
@@ -215,11 +228,8 @@ static struct error *open_counters(struct run *run) {
 
 struct error *stat_run_once(struct stat_run *plan, struct totals *totals) {
     CLEANUP(run_deinit)
-    struct run run = {.plan = plan,
-                      .unscaled = totals->unscaled,
-                      .signals = -1,
-                      .enable_at = NEVER,
-                      .stop_at = NEVER};
+    struct run run = {
+        .plan = plan, .totals = totals, .signals = -1, .enable_at = NEVER, .stop_at = NEVER};
     TRY(watch_signals(&run.signals));
     if (plan->command) {
         TRY(workload_prepare(&run.workload, plan->command, plan->command_output));
@@ -227,6 +237,8 @@ struct error *stat_run_once(struct stat_run *plan, struct totals *totals) {
     }
     TRY(open_counters(&run));
     aggregation_add_counters(plan->aggregation, plan->target, run.counters);
+    if (plan->writer)
+        TRY(stat_writer_begin(plan->writer, run.counters, totals));
     TRY(start(&run));
     TRY(wait_for_end(&run));
     return finish(&run, totals);

@@ -1,6 +1,7 @@
 // One run of stat: opens the counters, starts the command, and waits for the end.
 #pragma once
 
+#include "count/file/stat_writer.h"
 #include "count/totals.h"
 #include "target/control.h"
 #include "target/workload.h"
@@ -17,7 +18,8 @@ struct stat_run {
     struct counters_options opening;
     char *const *command; // or NULL
     enum workload_output command_output;
-    struct control *control; // or NULL
+    struct control *control;    // or NULL
+    struct stat_writer *writer; // or NULL
     int64_t delay_ms;
     uint64_t timeout_ms, interval_ms, interval_count; // 0 for none
     struct error *(*show_interval)(void *context, const struct totals *totals, uint64_t at_ns);

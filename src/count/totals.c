@@ -128,6 +128,28 @@ static uint64_t time_possible(const struct period *period, size_t index, struct 
     return time - time / SLACK <= reading.running ? reading.running : time;
 }
 
+void counters_progress(const struct target *target, const struct counters *counters,
+                       const reading_vec *before, const reading_vec *after, uint64_t elapsed_ns,
+                       reading_vec *readings) {
+    struct period period = {target, counters, before, after, elapsed_ns};
+    vec_resize(readings, counters->all.count);
+    for (size_t i = 0; i < counters->all.count; i++) {
+        readings->items[i] = progress(&period, i);
+        readings->items[i].enabled = time_possible(&period, i, readings->items[i]);
+    }
+}
+
+// The event under which this one is shown.
+static uint32_t shown_event(const struct totals *totals, const struct event_list *list,
+                            uint32_t event) {
+    const struct event_spec *spec = list->specs.items[event];
+    if (totals->merges_pmus && spec->pmu)
+        VEC_EACH (other, &list->specs)
+            if ((*other)->position == spec->position && (*other)->pmu && (*other)->event.ids.count)
+                return (*other)->event.index;
+    return event;
+}
+
 // One row's share of one run.
 struct sum {
     struct count_key key;
@@ -135,9 +157,11 @@ struct sum {
     uint64_t possible, running;
     uint64_t unseen; // the possible time of counters that never had their turn
     uint32_t counters;
+    bool merged;
 };
 
-static void add_counter(struct sum *sum, struct reading reading, uint64_t possible, bool unscaled) {
+static void add_counter(struct sum *sum, struct reading reading, bool unscaled) {
+    uint64_t possible = reading.enabled;
     sum->counters++;
     sum->possible += possible;
     sum->running += reading.running;
@@ -159,6 +183,7 @@ static struct count *row_of(struct totals *totals, const struct event_list *list
 
 static void add_sum(struct count *row, const struct sum *sum, bool unscaled) {
     row->counters = sum->counters;
+    row->merged = sum->merged;
     if (event_spec_sees_nothing(row->spec))
         return;
     row->possible_ns += sum->possible;
@@ -177,9 +202,8 @@ static void add_from_usage(struct count *row, const struct run_usage *usage) {
     row->counters = 1;
     if (!usage_count(usage, row->spec, &value))
         return;
-    bool is_time = row->spec->tool && row->spec->tool != TOOL_PEAK_MEMORY;
     row->state = COUNT_COUNTED;
-    row->possible_ns = row->running_ns += is_time ? value : usage->user_ns + usage->system_ns;
+    row->possible_ns = row->running_ns += usage_time(usage, row->spec);
     average_add(&row->value, (double)value);
 }
 
@@ -191,7 +215,8 @@ static void add_unopened(struct totals *totals, const struct event_list *list,
         struct count_key key = {.event = spec->event.index};
         if (usage_covers(spec))
             add_from_usage(row_of(totals, list, key), &usage);
-        else if (!spec->event.ids.count && !spec->yardstick)
+        else if (!spec->event.ids.count && !spec->yardstick &&
+                 shown_event(totals, list, key.event) == key.event)
             for (; key.aggregate < totals->aggregation->names.strings.count; key.aggregate++)
                 row_of(totals, list, key)->state =
                     spec->unsupported ? COUNT_NOT_SUPPORTED : COUNT_NOT_COUNTED;
@@ -200,16 +225,18 @@ static void add_unopened(struct totals *totals, const struct event_list *list,
 
 void totals_add_run(struct totals *totals, const struct counters *counters,
                     const reading_vec *before, const reading_vec *after, struct run_usage usage) {
-    struct period period = {totals->target, counters, before, after, usage.elapsed_ns};
+    AUTO_VEC reading_vec readings = {0};
+    counters_progress(totals->target, counters, before, after, usage.elapsed_ns, &readings);
     CLEANUP(map_deinit) struct map sums = MAP_OF(struct sum, key);
     for (size_t i = 0; i < counters->all.count; i++) {
         const struct counter *counter = &counters->all.items[i];
         if (counters->list->specs.items[counter->event]->yardstick)
             continue;
-        struct count_key key = {counter->event, aggregation_find(totals->aggregation, counter)};
-        struct reading reading = progress(&period, i);
-        add_counter(map_upsert(&sums, &key, NULL), reading, time_possible(&period, i, reading),
-                    totals->unscaled);
+        struct count_key key = {shown_event(totals, counters->list, counter->event),
+                                aggregation_find(totals->aggregation, counter)};
+        struct sum *sum = map_upsert(&sums, &key, NULL);
+        sum->merged |= key.event != counter->event;
+        add_counter(sum, readings.items[i], totals->unscaled);
     }
     MAP_EACH (struct sum, sum, &sums)
         add_sum(row_of(totals, counters->list, sum->key), sum, totals->unscaled);

@@ -34,6 +34,7 @@ struct count {
     struct average value; // before the event's own `scale`
     // Over all runs: for how long there was something to count, and for how long it was counted.
     uint64_t possible_ns, running_ns;
+    bool merged;       // it is of the events on several PMUs
     uint32_t counters; // that were added up in a run
 };
 
@@ -41,7 +42,8 @@ struct totals {
     const struct aggregation *aggregation;
     const struct target *target;
     bool unscaled;
-    struct map rows; // of struct count
+    bool merges_pmus; // an event has one count for all kinds of core; set it before adding a run
+    struct map rows;  // of struct count
     size_t events;
     u64_vec elapsed_ns; // of each run
     struct average elapsed, peak_bytes;
@@ -65,6 +67,11 @@ MUST_USE struct error *counters_read_all(const struct counters *counters, readin
 // Adds what happened between two readings as one run. An empty `before` is the start.
 void totals_add_run(struct totals *totals, const struct counters *counters,
                     const reading_vec *before, const reading_vec *after, struct run_usage usage);
+
+// The same interval for each counter alone. `enabled` is the time in which it could have counted.
+void counters_progress(const struct target *target, const struct counters *counters,
+                       const reading_vec *before, const reading_vec *after, uint64_t elapsed_ns,
+                       reading_vec *readings);
 
 // From 0 to 1; below 1 the value is an estimate.
 double count_share(const struct count *count);

@@ -56,3 +56,10 @@ bool usage_count(const struct run_usage *usage, const struct event_spec *spec, u
         software_count(usage, spec->event.attr.config, count);
     return usage->has_rusage || spec->tool == TOOL_ELAPSED;
 }
+
+uint64_t usage_time(const struct run_usage *usage, const struct event_spec *spec) {
+    uint64_t time = usage->user_ns + usage->system_ns;
+    if (spec->tool && spec->tool != TOOL_PEAK_MEMORY)
+        usage_count(usage, spec, &time);
+    return time;
+}

@@ -19,3 +19,5 @@ void run_usage_add_rusage(struct run_usage *usage, const struct rusage *rusage);
 bool usage_covers(const struct event_spec *spec);
 // For such an event. False if this run did not tell.
 bool usage_count(const struct run_usage *usage, const struct event_spec *spec, uint64_t *count);
+// For how long such an event counts as having been counted.
+uint64_t usage_time(const struct run_usage *usage, const struct event_spec *spec);

@@ -41,6 +41,63 @@ void event_list_deinit(struct event_list *list) {
     *list = (struct event_list){0};
 }
 
+static bool is_on_pmu(const struct event_spec *spec, const char *pmu) {
+    return str_starts(spec->pmu, pmu) ||
+           (str_starts(spec->pmu, "cpu_") && str_equal(spec->pmu + strlen("cpu_"), pmu));
+}
+
+struct error *event_list_keep_pmu(struct event_list *list, const char *pmu) {
+    size_t kept = 0, size;
+    bool found = false;
+    for (size_t first = 0; first < list->specs.count; first += size) {
+        struct event_spec **group = &list->specs.items[first];
+        size = group[0]->event.group_size;
+        bool keeps = true;
+        for (size_t i = 0; i < size; i++) {
+            found |= group[i]->pmu && is_on_pmu(group[i], pmu);
+            keeps &= !group[i]->pmu || !group[i]->cpus.count || is_on_pmu(group[i], pmu);
+        }
+        for (size_t i = 0; keeps && i < size; i++, kept++) {
+            struct event_spec *spec = group[i];
+            group[i] = list->specs.items[kept];
+            list->specs.items[kept] = spec;
+            spec->event.index = (uint32_t)kept;
+            spec->event.group_leader = (uint32_t)(kept - i);
+        }
+    }
+    event_list_truncate(list, kept);
+    return found ? NULL
+                 : error_new("none of the events is on a PMU named '%s'; see 'assay list'", pmu);
+}
+
+static char *copy_or_null(const char *text) {
+    return text ? str_copy(text) : NULL;
+}
+
+void event_list_repeat(struct event_list *list, size_t count, uint32_t positions) {
+    uint32_t offset = (uint32_t)list->specs.count;
+    for (size_t i = 0; i < count; i++) {
+        const struct event_spec *original = list->specs.items[i];
+        struct event_spec *spec = mem_copy(original, sizeof *spec);
+        char **texts[] = {
+            &spec->event.name, &spec->event.group_name, &spec->pmu,        &spec->filter,
+            &spec->unit,       &spec->call_graph,       &spec->tracepoint, &spec->probe.path};
+        for (size_t text = 0; text < COUNT_OF(texts); text++)
+            *texts[text] = copy_or_null(*texts[text]);
+        spec->event.ids = spec->probe.offsets = (u64_vec){0};
+        spec->cpus = (u32_vec){0};
+        VEC_EACH (cpu, &original->cpus)
+            vec_push(&spec->cpus, *cpu);
+        VEC_EACH (place, &original->probe.offsets)
+            vec_push(&spec->probe.offsets, *place);
+        spec->event.index += offset;
+        spec->event.group_leader += offset;
+        spec->position += list->positions;
+        vec_push(&list->specs, spec);
+    }
+    list->positions += positions;
+}
+
 struct error *event_list_filter(struct event_list *list, const char *filter) {
     bool applied = false;
     for (size_t i = list->last_parsed; i < list->specs.count; i++) {

@@ -76,6 +76,10 @@ MUST_USE struct error *event_list_filter(struct event_list *list, const char *fi
 // Adds one event of the caller's own making, such as a dummy, in no group.
 struct event_spec *event_list_add(struct event_list *list, const char *name, uint32_t type,
                                   uint64_t config);
+// Drops the groups that are confined to a PMU that `pmu` does not name. "atom" names cpu_atom.
+MUST_USE struct error *event_list_keep_pmu(struct event_list *list, const char *pmu);
+// Appends a copy of the first `count` events, which stand for `positions` typed ones.
+void event_list_repeat(struct event_list *list, size_t count, uint32_t positions);
 // Drops the events from `count` on.
 void event_list_truncate(struct event_list *list, size_t count);
 

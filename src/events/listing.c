@@ -190,3 +190,28 @@ void listing_fill(struct listing *listing, const struct kernel *kernel, const st
         notes_add(notes, "no event can be opened: %s", refusal->message);
     error_free(refusal);
 }
+
+static bool is_of_pmu(const struct listing_entry *entry, const struct pmus *pmus, const char *pmu) {
+    if (entry->kind == LISTING_PMU || entry->kind == LISTING_SYNTAX) {
+        AUTO_FREE char *own = str_copy_n(entry->name, strcspn(entry->name, "/:"));
+        return pmu_matches(own, pmu);
+    }
+    if (entry->kind == LISTING_SOFTWARE)
+        return str_equal(pmu, "software");
+    if (entry->kind == LISTING_TOOL || entry->kind == LISTING_TRACEPOINT)
+        return str_equal(pmu, listing_kind_word(entry->kind));
+    VEC_EACH (core, &pmus->cores)
+        if (pmu_matches(*core, pmu))
+            return true;
+    return false;
+}
+
+void listing_keep_pmu(struct listing *listing, const struct kernel *kernel, const char *pmu) {
+    AUTO_PMUS struct pmus pmus = {0};
+    pmus_load(&pmus, kernel);
+    size_t kept = 0;
+    VEC_EACH (entry, &listing->entries)
+        if (is_of_pmu(entry, &pmus, pmu))
+            listing->entries.items[kept++] = *entry;
+    listing->entries.count = kept;
+}

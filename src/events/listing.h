@@ -35,6 +35,9 @@ struct listing {
 #define AUTO_LISTING CLEANUP(listing_deinit)
 void listing_deinit(struct listing *listing);
 
+// Drops the entries that are not of this PMU, such as "cpu", "software", "tracepoint" or "msr".
+void listing_keep_pmu(struct listing *listing, const struct kernel *kernel, const char *pmu);
+
 // A pattern is the word for a kind, a glob, or a part of a name; none means everything. `notes`
 // tells why a kind that was asked for is missing. Tracepoints are described only `with_fields`.
 void listing_fill(struct listing *listing, const struct kernel *kernel, const string_vec *patterns,

@@ -121,6 +121,17 @@ void target_set_command(struct target *target, pid_t pid) {
     vec_push(&target->ids, (uint32_t)pid);
 }
 
+void target_repeat_cgroups(struct target *target, uint32_t positions) {
+    __typeof__(target->cgroups) once = target->cgroups;
+    memset(&target->cgroups, 0, sizeof target->cgroups);
+    VEC_EACH (folder, &once) {
+        for (uint32_t i = 0; i < positions; i++)
+            vec_push(&target->cgroups, *folder ? str_copy(*folder) : NULL);
+        free(*folder);
+    }
+    vec_free(&once);
+}
+
 const char *target_cgroup(const struct target *target, uint32_t position) {
     if (target->cgroups.count == 1)
         return target->cgroups.items[0];

@@ -48,6 +48,8 @@ void target_deinit(struct target *target);
 // Does nothing to another kind of target.
 void target_set_command(struct target *target, pid_t pid);
 
+// Gives each cgroup that many consecutive positions.
+void target_repeat_cgroups(struct target *target, uint32_t positions);
 // The folder of the cgroup for the event at this position, or NULL.
 const char *target_cgroup(const struct target *target, uint32_t position);
 // The same without the mount point.

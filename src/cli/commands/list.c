@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/options/options.h"
@@ -6,6 +7,7 @@
 
 struct list_options {
     bool verbose, json, names_only;
+    const char *output, *pmu;
 };
 
 static void print_table(struct output *out, const struct listing *listing, bool verbose) {
@@ -56,21 +58,39 @@ static void print_json(struct output *out, const struct listing *listing) {
     json_finish(&json);
 }
 
+static void print(struct output *out, const struct list_options *options,
+                  const struct listing *listing) {
+    if (options->json)
+        print_json(out, listing);
+    else if (options->names_only)
+        print_names(out, listing);
+    else
+        print_table(out, listing, options->verbose);
+}
+
+static struct error *save(const struct list_options *options, const struct listing *listing) {
+    AUTO_STAGED_FILE struct staged_file file = {0};
+    TRY(staged_file_open(&file, options->output, 0666));
+    print(&file.out, options, listing);
+    return staged_file_commit(&file);
+}
+
+static struct error *show(const struct list_options *options, const struct listing *listing) {
+    struct paged_output paged;
+    paged_output_open(&paged);
+    print(&paged.out, options, listing);
+    return paged_output_close(&paged);
+}
+
 static struct error *list(const struct list_options *options, const string_vec *patterns) {
     AUTO(notes) *notes = notes_create();
     AUTO_LISTING struct listing listing = {0};
     listing_fill(&listing, &real_kernel, patterns, options->verbose, notes);
+    if (options->pmu)
+        listing_keep_pmu(&listing, &real_kernel, options->pmu);
     if (!listing.entries.count)
         console_say("no event of this machine matches");
-    struct paged_output paged;
-    paged_output_open(&paged);
-    if (options->json)
-        print_json(&paged.out, &listing);
-    else if (options->names_only)
-        print_names(&paged.out, &listing);
-    else
-        print_table(&paged.out, &listing, options->verbose);
-    struct error *error = paged_output_close(&paged);
+    struct error *error = (options->output ? save : show)(options, &listing);
     if (!options->names_only)
         console_print_notes(notes);
     return error;
@@ -94,6 +114,11 @@ static const struct option_spec specs[] = {
     SPEC(0, "details", verbose, NULL),
     SPEC('j', "json", json, "print JSON"),
     SPEC(0, "raw-dump", names_only, "print only the names"),
+    OPTION(0, "unit", TEXT, struct list_options, pmu, "PMU",
+           "only the events of this PMU, such as cpu, software or msr"),
+    OPTION(0, "cputype", TEXT, struct list_options, pmu, "PMU", NULL),
+    OPTION('o', "output", PATH, struct list_options, output, "FILE",
+           "write here (default: standard output)"),
     {0},
 };
 
@@ -108,6 +133,7 @@ const struct command list_command = {
     .details = "A pattern is a part of a name, a glob, or a kind: hw, sw, cache, pmu, vendor or\n"
                "tracepoint.",
     .groups = groups,
-    .absent = "-o --output --cputype --debug --deprecated --unit",
+    .accepted = PERF_OPTIONS({"--deprecated", "no event is hidden as deprecated"},
+                             {"--debug", "the reasons why events are missing are always printed"}),
     .run = run,
 };

@@ -26,6 +26,7 @@ static struct error *add_filter(void *list, const char *filter) {
 const struct option_spec event_option_specs[] = {
     OPTION_CALLING('e', "event", add_events, struct event_list, specs, "EVENT,...",
                    "events to count or sample; see 'assay list'"),
+    OPTION_CALLING(0, "pfm-events", add_events, struct event_list, specs, "EVENT,...", NULL),
     OPTION_CALLING(0, "filter", add_filter, struct event_list, specs, "EXPRESSION",
                    "filter for the tracepoints of the preceding -e, such as 'fd == 1'"),
     {0}};

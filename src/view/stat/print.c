@@ -22,16 +22,19 @@ enum {
 static const struct {
     const char *key;
     int width;
-} aggregate_columns[] = {[AGGREGATE_ALL] = {"", 0},           [AGGREGATE_CPU] = {"cpu", -11},
-                         [AGGREGATE_THREAD] = {"thread", 24}, [AGGREGATE_CORE] = {"core", -16},
-                         [AGGREGATE_DIE] = {"die", -12},      [AGGREGATE_SOCKET] = {"socket", -7},
-                         [AGGREGATE_NODE] = {"node", -7}};
+} aggregate_columns[] = {
+    [AGGREGATE_ALL] = {"", 0},           [AGGREGATE_CPU] = {"cpu", -11},
+    [AGGREGATE_THREAD] = {"thread", 24}, [AGGREGATE_CORE] = {"core", -16},
+    [AGGREGATE_DIE] = {"die", -12},      [AGGREGATE_SOCKET] = {"socket", -7},
+    [AGGREGATE_NODE] = {"node", -7},     [AGGREGATE_CLUSTER] = {"cluster", -18},
+    [AGGREGATE_CACHE] = {"cache", -21}};
 
 struct printer {
     struct output *out;
     const struct stat_style *style;
     const struct totals *totals;
     uint64_t at_ns;
+    bool with_heading;
     int unit_width, name_width, cgroup_width;
 };
 
@@ -46,11 +49,25 @@ struct line {
     struct derived_metric metric;
 };
 
+typedef VEC(struct line) line_vec;
+
 static double spread_percent(const struct average *average) {
     return average->mean > 0 ? 100 * average_error(average) / average->mean : 0;
 }
 
-static struct line line_of(const struct totals *totals, const struct count *count) {
+// "cpu_atom/cycles/u" becomes "cycles:u" where it stands for more than that PMU.
+static const char *name_of(const struct count *count, struct string_pool *texts) {
+    const char *name = count->spec->event.name, *first = strchr(name, '/'),
+               *last = strrchr(name, '/');
+    if (!count->merged || first == last)
+        return name;
+    AUTO_FREE char *plain =
+        str_format("%.*s%s%s", (int)(last - first - 1), first + 1, last[1] ? ":" : "", last + 1);
+    return string_pool_intern(texts, plain);
+}
+
+static struct line line_of(const struct totals *totals, const struct count *count,
+                           struct string_pool *texts) {
     static const char *const absences[] = {[COUNT_NOT_COUNTED] = "<not counted>",
                                            [COUNT_NOT_SUPPORTED] = "<not supported>",
                                            [COUNT_COUNTED] = NULL};
@@ -60,7 +77,7 @@ static struct line line_of(const struct totals *totals, const struct count *coun
                          .aggregate =
                              totals->aggregation->names.strings.items[count->key.aggregate],
                          .unit = spec->unit ? spec->unit : "",
-                         .name = spec->event.name,
+                         .name = name_of(count, texts),
                          .absence = absences[count->state],
                          .value = count->value.mean * spec->scale,
                          .spread_percent = spread_percent(&count->value),
@@ -150,7 +167,8 @@ static void print_separated_line(const struct printer *printer, const struct lin
     struct output *out = printer->out;
     const char *separator = printer->style->separator;
     enum aggregation_mode mode = printer->totals->aggregation->mode;
-    if (printer->style->intervals) {
+    if (printer->style->intervals &&
+        !(printer->style->bare_summary && printer->at_ns == WHOLE_RUN)) {
         if (printer->at_ns == WHOLE_RUN)
             output_printf(out, "%*s", TIME_WIDTH, "summary");
         else
@@ -207,12 +225,73 @@ static void print_json_line(const struct printer *printer, const struct line *li
     json_finish(&json);
 }
 
-static int compare_lines(const void *a, const void *b, void *aggregation_mode) {
+// One cell of a row of metrics, or with `title` of the heading above it.
+static void print_metric_cell(const struct printer *printer, const char *title, const char *text,
+                              bool is_heading) {
+    enum {
+        LEAST_WIDTH = 16
+    };
+    if (printer->style->separator)
+        print_field(printer, is_heading ? title : text);
+    else
+        output_text_padded(printer->out, is_heading ? title : text,
+                           2 + (int)max_u64(text_width(title), LEAST_WIDTH));
+}
+
+// The metrics of one aggregate, side by side.
+static void print_metric_row(const struct printer *printer, const struct line *first,
+                             const struct line *end, bool is_heading) {
+    enum aggregation_mode mode = printer->totals->aggregation->mode;
+    struct json json = {.out = printer->out};
+    bool as_json = printer->style->json;
+    if (as_json)
+        json_object(&json, NULL);
+    if (printer->at_ns != WHOLE_RUN) {
+        double at = (double)printer->at_ns / NS_PER_SECOND;
+        AUTO_FREE char *text = str_format("%.9f", at);
+        as_json ? json_double(&json, "interval", at, 9)
+                : print_metric_cell(printer, "time", text, is_heading);
+    }
+    if (mode != AGGREGATE_ALL)
+        as_json
+            ? json_string(&json, aggregate_columns[mode].key, first->aggregate)
+            : print_metric_cell(printer, aggregate_columns[mode].key, first->aggregate, is_heading);
+    for (const struct line *line = first; line < end; line++) {
+        if (line->count->state == COUNT_NOT_SUPPORTED)
+            continue;
+        // A title must not change from row to row, so a rate has no prefix here.
+        struct derived_metric metric = derived_metric_without_prefix(line->metric);
+        AUTO_FREE char *title = str_format("%s %s%s", line->name, metric.percent ? "% " : "",
+                                           metric.unit ? metric.unit : "");
+        AUTO_FREE char *text =
+            metric.unit ? str_format("%.*f", metric.decimals, metric.value) : str_copy("");
+        as_json ? json_string(&json, title, text)
+                : print_metric_cell(printer, title, text, is_heading);
+    }
+    if (as_json)
+        json_end_object(&json);
+    output_char(printer->out, '\n');
+}
+
+static void print_metrics_only(const struct printer *printer, const line_vec *lines) {
+    const struct line *first = lines->items;
+    VEC_EACH (line, lines) {
+        if (line != vec_last(lines) && line[1].aggregate == line->aggregate)
+            continue;
+        if (first == lines->items && printer->with_heading && !printer->style->json)
+            print_metric_row(printer, first, line + 1, true);
+        print_metric_row(printer, first, line + 1, false);
+        first = line + 1;
+    }
+}
+
+static int compare_lines(const void *a, const void *b, void *context) {
+    const struct printer *printer = context;
     const struct line *left = a, *right = b;
-    enum aggregation_mode mode = *(enum aggregation_mode *)aggregation_mode;
+    enum aggregation_mode mode = printer->totals->aggregation->mode;
     int by_event = compare_u64(left->count->key.event, right->count->key.event);
     int by_aggregate = strverscmp(left->aggregate, right->aggregate);
-    if (aggregation_groups_cpus(mode) && by_aggregate)
+    if ((aggregation_groups_cpus(mode) || printer->style->metrics_only) && by_aggregate)
         return by_aggregate;
     if (!by_event && mode == AGGREGATE_THREAD && left->value != right->value)
         return left->value < right->value ? 1 : -1;
@@ -224,18 +303,23 @@ static void widen(int *width, const char *text) {
 }
 
 static void print_lines(struct output *out, const struct stat_style *style,
-                        const struct totals *totals, uint64_t at_ns) {
-    struct printer printer = {out, style, totals, at_ns, (int)strlen("msec"), LEAST_NAME_WIDTH, 0};
-    AUTO_VEC VEC(struct line) lines = {0};
+                        const struct totals *totals, uint64_t at_ns, bool with_heading) {
+    struct printer printer = {
+        out, style, totals, at_ns, with_heading, (int)strlen("msec"), LEAST_NAME_WIDTH, 0};
+    AUTO_NAMES struct string_pool texts = {0};
+    AUTO_VEC line_vec lines = {0};
     MAP_EACH (struct count, count, &totals->rows) {
-        vec_push(&lines, line_of(totals, count));
+        vec_push(&lines, line_of(totals, count, &texts));
         widen(&printer.unit_width, count->spec->unit);
         widen(&printer.name_width, count->spec->event.name);
         widen(&printer.cgroup_width, count->cgroup);
     }
-    enum aggregation_mode mode = totals->aggregation->mode;
     if (lines.count)
-        qsort_r(lines.items, lines.count, sizeof *lines.items, compare_lines, &mode);
+        qsort_r(lines.items, lines.count, sizeof *lines.items, compare_lines, &printer);
+    if (style->metrics_only) {
+        print_metrics_only(&printer, &lines);
+        return;
+    }
     VEC_EACH (line, &lines) {
         if (style->json)
             print_json_line(&printer, line);
@@ -286,10 +370,26 @@ static void print_times(struct output *out, const struct stat_style *style,
                       seconds((double)totals->last.system_ns));
 }
 
+static void print_raw_counts(struct output *out, const struct totals *totals) {
+    MAP_EACH (struct count, count, &totals->rows) {
+        const char *aggregate = totals->aggregation->names.strings.items[count->key.aggregate];
+        output_text(out, aggregate);
+        output_str(out, *aggregate ? " " : "");
+        output_text(out, count->spec->event.name);
+        if (count->state == COUNT_NOT_SUPPORTED)
+            output_str(out, ": the kernel refused to open it\n");
+        else
+            output_printf(out, ": %.0f %" PRIu64 " %" PRIu64 "\n", count->value.mean,
+                          count->possible_ns, count->running_ns);
+    }
+}
+
 void stat_print_totals(struct output *out, const struct stat_style *style,
                        const struct totals *totals, const char *subject) {
+    if (style->raw_counts)
+        print_raw_counts(out, totals);
     if (!stat_style_is_table(style)) {
-        print_lines(out, style, totals, WHOLE_RUN);
+        print_lines(out, style, totals, WHOLE_RUN, true);
         return;
     }
     output_str(out, "\n Performance counter stats for ");
@@ -297,7 +397,7 @@ void stat_print_totals(struct output *out, const struct stat_style *style,
     if (style->spread)
         output_printf(out, " (%" PRIu64 " runs)", totals->elapsed.count);
     output_str(out, ":\n\n");
-    print_lines(out, style, totals, WHOLE_RUN);
+    print_lines(out, style, totals, WHOLE_RUN, true);
     if (totals->rows.count)
         output_char(out, '\n');
     print_times(out, style, totals);
@@ -310,9 +410,11 @@ void stat_print_totals(struct output *out, const struct stat_style *style,
 void stat_print_interval(struct output *out, const struct stat_style *style,
                          const struct totals *totals, uint64_t at_ns, bool with_heading) {
     enum aggregation_mode mode = totals->aggregation->mode;
-    if (with_heading && stat_style_is_table(style))
+    if (style->raw_counts)
+        print_raw_counts(out, totals);
+    if (with_heading && stat_style_is_table(style) && !style->metrics_only)
         output_printf(out, "#%*s %*s%s%*s unit events\n", TIME_WIDTH - 1, "time",
                       aggregate_columns[mode].width, aggregate_columns[mode].key,
                       aggregation_groups_cpus(mode) ? "cpus " : "", VALUE_WIDTH, "counts");
-    print_lines(out, style, totals, at_ns);
+    print_lines(out, style, totals, at_ns, with_heading);
 }

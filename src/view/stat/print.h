@@ -7,9 +7,12 @@ struct stat_style {
     const char *separator; // of -x, or NULL
     bool json;
     bool grouped_digits;
-    bool spread;    // the counts are of repeated runs
-    bool each_run;  // also list the time of each
-    bool intervals; // lines begin with a time
+    bool spread;       // the counts are of repeated runs
+    bool each_run;     // also list the time of each
+    bool intervals;    // lines begin with a time
+    bool bare_summary; // with -x, the totals after the intervals do not begin with "summary"
+    bool metrics_only;
+    bool raw_counts; // before the table, each count with its times
 };
 
 static inline bool stat_style_is_table(const struct stat_style *style) {
