@@ -11,6 +11,7 @@ LARGEST_READ = 2048
 
 class Emulator:
     def __init__(self, machine, program, options):
+        self.word = "I" if machine == "i386" else "Q"
         address = program.with_suffix(".socket")
         address.unlink(missing_ok=True)
         self.process = subprocess.Popen([f"qemu-{machine}", "-g", address, *options, program],
@@ -44,7 +45,7 @@ class Emulator:
         return None if arrived == SIGTRAP else arrived
 
     def registers(self, count):
-        return struct.unpack_from(f"<{count}Q", bytes.fromhex(self.ask("g")))
+        return struct.unpack_from(f"<{count}{self.word}", bytes.fromhex(self.ask("g")))
 
     def memory(self, start, end):
         return b"".join(bytes.fromhex(self.ask(f"m{at:x},{min(LARGEST_READ, end - at):x}"))

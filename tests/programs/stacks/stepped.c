@@ -1,6 +1,7 @@
 // A short run through every shape of frame, to be followed one instruction at a time.
 #include <alloca.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -23,6 +24,12 @@ __asm__(".text; nop\n"
         "bare_leaf: lea 1(%rdi), %rax; add %rdi, %rax; ret\n"
         "bare_caller: push %rbp; mov %rsp, %rbp; sub $32, %rsp; mov %rdi, %rax; mov %rsi, %rdi\n"
         "  call *%rax; inc %rax; leave; ret\n");
+#elif defined __i386__
+__asm__(".text; nop\n"
+        "leave_handler: pop %eax; mov $119, %eax; int $0x80\n"
+        "bare_leaf: mov 4(%esp), %eax; inc %eax; ret\n"
+        "bare_caller: push %ebp; mov %esp, %ebp; sub $20, %esp; push 12(%ebp)\n"
+        "  call *8(%ebp); inc %eax; leave; ret\n");
 #else
 __asm__(".text; .balign 4; nop\n"
         "leave_handler: mov x8, #139; svc #0\n"
@@ -88,7 +95,7 @@ APART void take_signal(void) {
         void (*handler)(int);
         unsigned long flags;
         void (*restorer)(void);
-        unsigned long mask;
+        uint64_t mask;
     } action = {on_signal, 0x04000000 /* SA_RESTORER */, leave_handler, 0};
     syscall(SYS_rt_sigaction, SIGUSR1, &action, NULL, sizeof action.mask);
     sink += kill(getpid(), SIGUSR1);
