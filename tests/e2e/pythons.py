@@ -42,7 +42,8 @@ class Case(recording.Case):
         self.assert_mostly(chosen, pattern, share)
 
     def check_scenes(self, python, *options, qualified=True, extension=True):
-        scenes = ["methods", "generators", "unicode", "threads", "children", "recurse", "generated"]
+        scenes = ["methods", "generators", "unicode", "threads", "children", "recurse", "generated",
+                  "far_lines"]
         if extension:
             self.build_extension()
             scenes += ["extension", "callback"]
@@ -72,3 +73,7 @@ class Case(recording.Case):
         self.assert_mostly(lines, rf"^svc.py:{line_of('count')}$", 0.8)
         self.assertIn((method, f"svc.py:{line_of('find_user')}"),
                       [(row["sym"], row["srcline"]) for row in self.rows("sym,srcline")])
+        printed = self.assay("script", "-F", "ip,sym,srcline").stdout
+        calls = set(re.findall(r" at_(\d+)\n.*\n.* far\n\s*far.py:(\d+)", printed))
+        self.assertGreaterEqual(len(calls), 3, printed[-2000:])
+        self.assertEqual([call for call in calls if call[0] != call[1]], [])

@@ -118,6 +118,18 @@ def generated():
         scope.pop(f"made_{number}")(time.thread_time() + SECONDS / 8)
 
 
+def far_lines():
+    """The function at_N is called from line N of far.py, across long jumps forward and back."""
+    calls = {3: " while time.thread_time() < end + at_3():", 4: "  at_4()", 300: "  x = (at_300(),",
+             301: "       [1] * 3,", 9000: "       at_9000())", 9001: "  at_9001()"}
+    source = "\n".join(calls.get(line, "") for line in range(2, 9002))
+    scope = {"time": time, "count": count}
+    for line in 3, 4, 300, 9000, 9001:
+        exec(f"def at_{line}(): return 0 * count()", scope)
+    exec(compile("def far(end):\n" + source, "far.py", "exec"), scope)
+    scope["far"](time.thread_time() + SECONDS)
+
+
 def nap():
     time.sleep(SECONDS)
 
@@ -133,6 +145,14 @@ def until_input_ends():
     print("ready", flush=True)
     while thread.is_alive():
         Users().find_user()
+
+
+def fixed_work():
+    """Prints how long it took, by the wall clock. SECONDS is only a rough measure here."""
+    start = time.perf_counter()
+    for _ in range(int(SECONDS * 10000)):
+        Users().find_user()
+    print("took", time.perf_counter() - start)
 
 
 def sixth(rounds):
