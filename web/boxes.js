@@ -1,5 +1,8 @@
 // The frames of a flame graph, which are made only where someone looks.
-import { addNodes, noAmount } from "./tally.js";
+import { addAmount, addNodes, noAmount } from "./tally.js";
+
+/** Stepping through the matches leaves out frames below this share of the zoom. */
+const SMALLEST_MATCH = 1e-4;
 
 export class Boxes {
   /**
@@ -7,9 +10,9 @@ export class Boxes {
    * @param {Tally} tally
    * @param {boolean} inverted
    */
-  constructor({ tree, leaves }, tally, inverted) {
+  constructor({ tree, starts }, tally, inverted) {
     this.tree = tree;
-    this.leaves = leaves;
+    this.starts = starts[tally.rule];
     this.tally = tally;
     this.inverted = inverted;
     this.root = newBox(-1, null);
@@ -47,18 +50,18 @@ export class Boxes {
 
   /** @param {Box} box */
   callersOf(box) {
-    const { parent, func } = this.tree, { weight } = this.tally.before;
+    const { parent, func } = this.tree, { weight } = this.tally.own;
     /** @type {Map<number, Box>} */
     const children = new Map();
-    /** @type {(leaf: number, reached: number) => void} */
-    const follow = (leaf, reached) => {
+    /** @type {(start: number, reached: number) => void} */
+    const follow = (start, reached) => {
       let child = children.get(func[reached]);
       if (!child) children.set(func[reached], child = newBox(func[reached], box));
-      child.nodes.push(leaf);
+      child.nodes.push(start);
       child.reached.push(reached);
-      child.weight += weight[leaf + 1] - weight[leaf];
+      child.weight += weight[start];
     };
-    if (!box.parent) this.leaves.forEach(leaf => follow(leaf, leaf));
+    if (!box.parent) this.starts.forEach(start => follow(start, start));
     box.reached.forEach((node, i) => parent[node] && follow(box.nodes[i], parent[node]));
     return [...children.values()];
   }
@@ -72,9 +75,49 @@ export class Boxes {
     if (!box.parent) return tally.whole;
     const sum = noAmount();
     for (const node of box.nodes) {
-      addNodes(sum, tally.before, node, this.inverted ? node + 1 : this.tree.end[node]);
+      if (this.inverted) addAmount(sum, tally.own, node);
+      else addNodes(sum, tally.before, node, this.tree.end[node]);
     }
     return sum;
+  }
+
+  /**
+   * The weight of the stacks through a box that hold a match.
+   * @param {Box} box
+   * @param {Search} search
+   */
+  matchedWeight(box, { nodes }) {
+    const { own, before } = this.tally;
+    let weight = 0;
+    if (this.inverted) {
+      for (const node of box.parent ? box.nodes : this.starts) weight += nodes[node] * own.weight[node];
+      return weight;
+    }
+    const first = box.parent ? box.nodes[0] : 0;
+    for (let node = first; node < this.tree.end[first]; node++) {
+      weight += nodes[node] * (before.weight[node + 1] - before.weight[node]);
+    }
+    return weight;
+  }
+
+  /**
+   * The first matching frame of each stack from a box on, heaviest first.
+   * @param {Box} top
+   * @param {Search} search
+   */
+  matchesUnder(top, { functions, nodes, below }) {
+    /** @param {Box} box */
+    const leadsToMatch = box => (this.inverted ? box.reached.some(node => nodes[node]) : below[box.nodes[0]]);
+    const found = [];
+    for (const pending = [top]; pending.length;) {
+      const box = /** @type {Box} */ (pending.pop());
+      if (functions[box.func]) found.push(box);
+      if (functions[box.func] && box !== top) continue;
+      for (const child of this.childrenOf(box)) {
+        if (child.weight >= SMALLEST_MATCH * top.weight && leadsToMatch(child)) pending.push(child);
+      }
+    }
+    return found.sort((a, b) => b.weight - a.weight || a.start - b.start);
   }
 
   /**

@@ -1,5 +1,6 @@
-// The columns of the tables.
-import { changeText, compareSides, signedText } from "./compare.js";
+// The columns of the tables. Those styled "optional" or "module" give way to names where room is short.
+import { VERDICT_MARKS, changeText, judgementOf, signedText } from "./compare.js";
+import { nameElement } from "./describe.js";
 import { dot, element, titled } from "./dom.js";
 import { amountAt } from "./tally.js";
 import { amountText, shareText, timeText, weightText } from "./words.js";
@@ -21,14 +22,15 @@ function newColumn(title, value, cell, style = "number") {
  * @param {string} title
  * @param {(func: number) => Amount} amountOf
  * @param {Tally} tally
+ * @param {number} whole The weight that the shares are shares of.
  */
-export function shareColumn(title, amountOf, tally) {
+export function shareColumn(title, amountOf, tally, whole = tally.whole.weight) {
   return newColumn(title, func => amountOf(func).weight, func => {
-    const amount = amountOf(func), whole = tally.whole.weight;
+    const amount = amountOf(func);
     const style = amount.weight >= SMALLEST_BAR * whole ? "number bar" : "number";
     const cell = element("td", style, shareText(amount.weight, whole));
     cell.style.setProperty("--share", `${amount.weight / whole}`);
-    return titled(cell, amountText(amount, tally));
+    return titled(cell, amountText(amount, tally, " of all"));
   });
 }
 
@@ -39,25 +41,25 @@ export function shareColumn(title, amountOf, tally) {
  */
 function plainColumn(title, values, textOf) {
   return newColumn(title, func => values[func],
-    func => element("td", "number soft", values[func] ? textOf(values[func]) : "–"));
+    func => element("td", "number optional soft", values[func] ? textOf(values[func]) : "–"),
+    "number optional");
 }
 
 /**
+ * It sorts by growth.
  * @param {string} title
- * @param {Tally[]} sides
- * @param {(side: Tally, func: number) => Amount} amountOf
+ * @param {Measure} measure
+ * @param {(func: number) => Judgement | null} judge
+ * @param {(func: number) => number} weightBefore
  */
-export function changeColumn(title, sides, amountOf) {
-  const { measure } = sides[1];
-  /** @param {number} func */
-  const compare = func => compareSides(sides, side => amountOf(side, func));
-  /** @param {ReturnType<typeof compare>} comparison The largest first, and all noise after the rest. */
-  const rankOf = ({ change, isReal }) => (isReal ? Math.abs(change) : -1 / Math.abs(change));
-  return newColumn(title, func => rankOf(compare(func)), func => {
-    const comparison = compare(func), { change, isReal } = comparison;
-    const style = !isReal ? "soft" : change > 0 ? "more" : "less";
-    const cell = element("td", `number ${style}`, change ? signedText(change, measure) : "–");
-    return titled(cell, changeText(comparison, measure));
+export function changeColumn(title, measure, judge, weightBefore) {
+  return newColumn(title, func => (judge(func) || { change: 0 }).change, func => {
+    const judgement = judge(func);
+    if (!judgement) return element("td", "number soft", "–");
+    const style = judgement.verdict !== "changed" ? "soft" : judgement.change > 0 ? "more" : "less";
+    const cell = element("td", `number ${style}`, signedText(judgement, measure),
+      element("span", "mark", VERDICT_MARKS[judgement.verdict]));
+    return titled(cell, changeText(judgement, measure, weightBefore(func)));
   });
 }
 
@@ -67,10 +69,10 @@ export function changeColumn(title, sides, amountOf) {
  */
 export function nameColumn(title, { profile: { functions }, palette }) {
   return newColumn(title, func => functions[func].name, func => {
-    const { name, kind } = functions[func];
-    const cell = element("td", "name", dot(palette.plain(kind)), name);
-    if (kind === "inlined") cell.append(element("span", "soft", " (inlined)"));
-    return titled(cell, name);
+    const { name, kind } = functions[func], shown = nameElement(functions[func]);
+    shown.prepend(dot(palette.plain(kind)));
+    if (kind === "inlined") shown.append(element("span", "remark soft", "(inlined)"));
+    return titled(element("td", "name", shown), name);
   }, "");
 }
 
@@ -89,26 +91,34 @@ function profileColumns(tally) {
   ];
 }
 
-/** @param {Tally[]} sides */
-function comparisonColumns(sides) {
-  const [before, after] = sides;
+/**
+ * @param {Profile} profile
+ * @param {Tally[]} sides
+ */
+function comparisonColumns(profile, [before, after]) {
+  const byShare = profile.about.comparison && profile.about.comparison.byShare;
+  /** @type {(title: string, side: Tally) => Column} */
+  const selfColumn = (title, side) => plainColumn(title, side.self.weight,
+    value => (byShare ? shareText(value, side.whole.weight) : weightText(value, side.measure)));
   return [
-    changeColumn("Self change", sides, (side, func) => amountAt(side.self, func)),
-    plainColumn("Self before", before.self.weight, value => weightText(value, before.measure)),
-    plainColumn("Self after", after.self.weight, value => weightText(value, after.measure)),
-    changeColumn("Total change", sides, (side, func) => amountAt(side.total, func)),
+    changeColumn("Self change", after.measure, func => judgementOf(profile, "self", after.rule, func),
+      func => before.self.weight[func]),
+    selfColumn("Self before", before),
+    selfColumn("Self after", after),
+    changeColumn("Total change", after.measure, func => judgementOf(profile, "total", func),
+      func => before.total.weight[func]),
   ];
 }
 
 /**
- * Of the table of all functions. The first is the one that it starts out sorted by.
+ * Of the table of all functions.
  * @param {Scene} scene
  */
 export function functionColumns(scene) {
-  const { functions } = scene.profile;
+  const { profile, sides, tally } = scene, { functions } = profile;
   return [
-    ...(scene.sides ? comparisonColumns(scene.sides) : profileColumns(scene.tally)),
     nameColumn("Function", scene),
+    ...(sides ? comparisonColumns(profile, sides) : profileColumns(tally)),
     newColumn("Module", func => functions[func].module,
       func => titled(element("td", "module", functions[func].module), functions[func].module),
       "module"),

@@ -1,47 +1,82 @@
-// The change between the two sides of a comparison, judged as src/analysis/diff/noise.c judges it.
+// The verdicts of a comparison. They are made by src/view/page/verdicts.c, whose header lists the
+// keys; this only looks them up and puts them into words.
 import { weightText } from "./words.js";
 
-const STANDARD_ERRORS_OF_NOISE = 3;
+/** As in the terminal. */
+export const VERDICT_MARKS = { "changed": "", "with-total": "=", "noise": "~" };
 
 /**
- * The variance for each unit of weight: what one sample weighs, if the amount is not exact.
- * @param {Amount} amount
- * @param {Tally} side
+ * Null for a frame or a call that was too small to be judged.
+ * @param {Profile} profile
+ * @param {(string | number)[]} key
+ * @returns {Judgement | null}
  */
-function grainOf(amount, side) {
-  const { weight, samples } = amount.samples ? amount : side.whole;
-  return samples ? side.measure.unsampled * weight / samples : 0;
+export function judgementOf({ about: { comparison } }, ...key) {
+  const found = comparison && comparison.verdicts[key.join(" ")];
+  if (!comparison || !found) return null;
+  const [change, error, verdict] = found;
+  return { change, error, verdict, inPoints: comparison.byShare && key[0] !== "all" };
 }
 
 /**
- * @param {Tally[]} sides
- * @param {(side: Tally) => Amount} amountIn
+ * A frame that has the same samples as its parent shares its verdict.
+ * @param {Scene} scene
+ * @param {Box} box
+ * @returns {Judgement | null}
  */
-export function compareSides(sides, amountIn) {
-  const amounts = sides.map(amountIn), [before, after] = amounts.map(amount => amount.weight);
-  const grains = amounts.map((amount, i) => grainOf(amount, sides[i]));
-  // The second is the variance if nothing had changed, which a side without samples also has.
-  const variance = Math.max(before * grains[0] + after * grains[1], before * grains[1] + after * grains[0]);
-  const change = after - before, noise = STANDARD_ERRORS_OF_NOISE * Math.sqrt(variance);
-  const isReal = Math.abs(change) > noise;
-  return { before, change, noise, isReal, relative: isReal ? change / Math.max(before, after) : 0 };
+export function judgementOfBox(scene, box) {
+  const { profile, boxes, sides, tally } = scene;
+  /** @param {Box} of */
+  const sizeOf = of => (sides || []).map(side => boxes.amountOf(of, side).weight).join();
+  for (let at = box; at.parent; at = at.parent) {
+    const found = boxes.inverted ? judgementOf(profile, "inverted", tally.rule, at.nodes[0], at.depth)
+      : judgementOf(profile, "frame", at.nodes[0]);
+    if (found || at.depth === 1 || sizeOf(at) !== sizeOf(at.parent)) return found;
+  }
+  return judgementOf(profile, "all");
 }
 
 /**
- * @param {number} change
+ * @param {number} size
+ * @param {Judgement} judgement
  * @param {Measure} measure
  */
-export function signedText(change, measure) {
-  return (change > 0 ? "+" : change < 0 ? "−" : "") + weightText(Math.abs(change), measure);
+function sizeText(size, { inPoints }, measure) {
+  return inPoints ? `${Math.abs(size).toFixed(2)}%` : weightText(Math.abs(size), measure);
 }
 
 /**
- * @param {ReturnType<typeof compareSides>} comparison
+ * @param {Judgement} judgement
  * @param {Measure} measure
  */
-export function changeText({ before, change, noise, isReal }, measure) {
-  const text = `${signedText(change, measure)} ± ${weightText(noise, measure)}`;
-  if (!isReal) return `${text}, within noise`;
+export function signedText(judgement, measure) {
+  const { change } = judgement;
+  return (change > 0 ? "+" : change < 0 ? "−" : "") + sizeText(change, judgement, measure);
+}
+
+/**
+ * @param {Judgement | null} judgement
+ * @param {Measure} measure
+ * @param {number} before The weight on the old side.
+ */
+export function changeText(judgement, measure, before) {
+  if (!judgement) return "too small to judge";
+  const { change, error, verdict, inPoints } = judgement;
+  const text = `${signedText(judgement, measure)} ± ${sizeText(error, judgement, measure)}`;
+  if (verdict === "noise") return `${text}, within noise`;
+  if (verdict === "with-total") return `${text}, in step with the total`;
   if (!before) return `${text}, new`;
-  return `${text}, ${Math.abs(100 * change / before).toFixed(1)}% ${change > 0 ? "more" : "less"}`;
+  const direction = change > 0 ? "more" : "less";
+  return inPoints ? `${text} of the total`
+    : `${text}, ${Math.abs(100 * change / before).toFixed(1)}% ${direction}`;
+}
+
+/**
+ * Orders as the terminal does, the largest value first: by verdict, and then by the size of the change.
+ * @param {Judgement | null} judgement
+ */
+export function rankOf(judgement) {
+  if (!judgement) return 0;
+  const level = { "changed": 3, "with-total": 2, "noise": 1 }[judgement.verdict];
+  return level + Math.log1p(Math.abs(judgement.change)) / 100;
 }

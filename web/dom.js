@@ -38,7 +38,15 @@ export function dot(colour) {
 }
 
 /**
- * Calls the action that is named like the pressed key, unless the key is meant for the browser.
+ * @param {string} id
+ * @param {string[][]} pairs Of a colour and its meaning.
+ */
+export function showLegend(id, pairs) {
+  byId(id).replaceChildren(...pairs.map(([colour, name]) => element("span", "", dot(colour), name)));
+}
+
+/**
+ * Calls the action that is named like the pressed key, unless the key is meant for the browser or a dialog.
  * @param {HTMLElement} target
  * @param {Record<string, (event: KeyboardEvent) => void>} actions
  */
@@ -47,6 +55,7 @@ export function onKeys(target, actions) {
     const isTyping = event.target instanceof HTMLInputElement && event.key.length === 1;
     const isShortcut = event.ctrlKey || event.metaKey || event.altKey;
     if (isTyping || isShortcut || event.defaultPrevented || !(event.key in actions)) return;
+    if (document.querySelector("dialog[open]")) return;
     event.preventDefault();
     actions[event.key](event);
   });

@@ -22,21 +22,38 @@ export function viewOfFragment(fragment, about, measures) {
   const [measure = 0] = numbersBelow(fields.get("event"), measures);
   const [thread = -1] = numbersBelow(fields.get("thread"), about.threads.length);
   const [func = -1] = numbersBelow(fields.get("function"), about.functions.length);
-  const [from, to] = numbersBelow(fields.get("span"), about.steps + 1);
+  /** @type {(name: string) => Span | null} */
+  const spanOf = name => {
+    const [from, to] = numbersBelow(fields.get(name), about.steps + 1);
+    return from < to && !about.comparison ? [from, to] : null;
+  };
   const theme = fields.get("theme");
   return {
     measure,
     thread,
     func,
-    span: from < to ? [from, to] : null,
+    span: spanOf("span"),
+    window: spanOf("window"),
     zoom: numbersBelow(fields.get("zoom"), about.functions.length),
     inverted: fields.has("inverted"),
+    inlined: fields.has("inlined"),
     search: fields.get("search") || "",
     sort: fields.get("sort") || "",
     large: fields.has("large"),
+    tall: fields.has("tall"),
+    whole: fields.has("whole"),
+    calls: fields.has("calls"),
     reversed: fields.has("reversed"),
     theme: theme === "light" || theme === "dark" ? theme : "",
   };
+}
+
+/**
+ * The part of a view that says how things look, and not what is shown. Back leaves it alone.
+ * @param {View} view
+ */
+export function settingsOf({ theme, large, tall, whole, calls }) {
+  return { theme, large, tall, whole, calls };
 }
 
 /** @param {View} view */
@@ -44,6 +61,8 @@ export function fragmentOfView(view) {
   const fields = {
     event: view.measure ? `${view.measure}` : "",
     inverted: view.inverted ? "1" : "",
+    inlined: view.inlined ? "1" : "",
+    window: (view.window || []).join("."),
     span: (view.span || []).join("."),
     thread: view.thread < 0 ? "" : `${view.thread}`,
     function: view.func < 0 ? "" : `${view.func}`,
@@ -51,6 +70,9 @@ export function fragmentOfView(view) {
     sort: view.sort,
     reversed: view.reversed ? "1" : "",
     large: view.large ? "1" : "",
+    tall: view.tall ? "1" : "",
+    whole: view.whole ? "1" : "",
+    calls: view.calls ? "1" : "",
     theme: view.theme,
     zoom: view.zoom.join("."),
   };

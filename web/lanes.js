@@ -1,59 +1,116 @@
 // The timeline's lanes, and what each holds at each time.
-import { tracksOf } from "./tally.js";
+import { tracksOf, weightOfTracks } from "./tally.js";
 
-/** The layers of a lane from the bottom up, by the names of their colours. */
-export const LAYERS = ["match", "user", "JIT", "kernel", "preempted", "marker"];
-
-/** @typedef {{thread: number, name: string, tracks: Track[], weight: number}} Lane */
+const RUNNING_LAYERS = ["match", "user", "JIT", "script", "kernel"];
 
 /**
- * One for each thread, heaviest first, after one for all of them if there are several.
+ * The layers of a lane from the bottom up, by the names of their colours.
  * @param {Profile} profile
- * @param {Measure} measure
- * @returns {Lane[]}
  */
-export function lanesOf(profile, measure) {
-  const { threads, recordings } = profile.about, weights = profile.rows[measure.column];
-  const tracks = tracksOf(profile, measure, -1);
-  const hostsDiffer = recordings.some(each => each.host !== recordings[0].host);
-  /** @type {Map<number, Lane>} */
-  const lanes = new Map();
-  let sum = 0;
-  for (const track of tracks) {
-    const { thread } = track, { name, recording } = threads[thread];
-    const source = recordings.length > 1 ? `${recordings[recording][hostsDiffer ? "host" : "name"]}: ` : "";
-    const lane = lanes.get(thread) || { thread, name: source + name, tracks: [], weight: 0 };
-    const weight = weights.subarray(track.first, track.end).reduce((a, b) => a + b, 0);
-    lane.tracks.push(track);
-    lane.weight += weight;
-    sum += weight;
-    lanes.set(thread, lane);
-  }
-  const sorted = [...lanes.values()].sort((a, b) => b.weight - a.weight);
-  const all = { thread: -1, name: `${sorted.length} threads`, tracks, weight: sum };
-  return sorted.length === 1 ? sorted : [all, ...sorted];
+export function layersOf({ tracks }) {
+  return [...RUNNING_LAYERS, ...[...new Set(tracks.map(track => track.wait))].filter(Boolean).sort()];
 }
 
 /**
- * For each bin of `width` steps, the weight of each layer.
+ * @param {Lane["kind"]} kind
+ * @param {string} name
+ * @param {Track[]} tracks
+ * @returns {Lane}
+ */
+function newLane(kind, name, tracks, thread = -1) {
+  return { kind, name, tracks, thread, depth: 0, weight: 0 };
+}
+
+/**
+ * By thread: those that have samples or lie on the critical path, and their ancestors.
+ * @param {Profile} profile
+ * @param {Measure} measure
+ */
+function threadLanes(profile, measure) {
+  const { threads, recordings, criticalPath } = profile.about;
+  const hostsDiffer = recordings.some(each => each.host !== recordings[0].host);
+  /** @type {Map<number, Lane>} */
+  const lanes = new Map();
+  /** @param {number} thread */
+  const laneOf = thread => {
+    for (let at = thread; at >= 0 && !lanes.has(at); at = threads[at].parent) {
+      const { name, command, recording } = threads[at];
+      const source = recordings.length > 1 ? `${recordings[recording][hostsDiffer ? "host" : "name"]}: ` : "";
+      lanes.set(at, newLane("thread", source + (command || name), [], at));
+    }
+    return /** @type {Lane} */ (lanes.get(thread));
+  };
+  for (const track of tracksOf(profile, measure, -1)) laneOf(track.thread).tracks.push(track);
+  for (const stay of criticalPath) laneOf(stay.thread);
+  for (const lane of lanes.values()) lane.weight = weightOfTracks(profile, lane.tracks, measure.column);
+  return [...lanes.values()];
+}
+
+/**
+ * Each under its parent, in order of start. Of those that ran before the recording, the heaviest is first.
+ * @param {Thread[]} threads
+ * @param {Lane[]} lanes
+ */
+function inTreeOrder(threads, lanes) {
+  lanes.sort((a, b) => threads[a.thread].from - threads[b.thread].from || b.weight - a.weight);
+  /** @type {Map<number, Lane[]>} */
+  const children = new Map(lanes.map(lane => [lane.thread, []]));
+  for (const lane of lanes) (children.get(threads[lane.thread].parent) || []).push(lane);
+  /** @type {Set<Lane>} */
+  const placed = new Set();
+  // Reused ids can make a thread its own ancestor, so any lane that is left over is a root too.
+  for (const root of [...lanes.filter(lane => threads[lane.thread].parent < 0), ...lanes]) {
+    for (const pending = [root]; pending.length;) {
+      const lane = /** @type {Lane} */ (pending.pop());
+      if (placed.has(lane)) continue;
+      placed.add(lane);
+      for (const child of [...children.get(lane.thread) || []].reverse()) {
+        if (!placed.has(child)) child.depth = lane.depth + 1;
+        pending.push(child);
+      }
+    }
+  }
+  return [...placed];
+}
+
+/**
+ * One for each thread. Several come after one for all of them, and one for the critical path.
+ * @param {Profile} profile
+ * @param {Measure} measure
+ */
+export function lanesOf(profile, measure) {
+  const lanes = inTreeOrder(profile.about.threads, threadLanes(profile, measure));
+  if (lanes.length === 1) return lanes;
+  const tracks = tracksOf(profile, measure, -1), running = tracks.filter(track => !track.wait);
+  const all = measure.hasTime && running.length ? newLane("cpus", "Busy CPUs", running)
+    : newLane("all", `${lanes.length} threads`, tracks);
+  all.weight = weightOfTracks(profile, all.tracks, measure.column);
+  const path = profile.about.criticalPath.length ? [newLane("path", "Critical path", [])] : [];
+  return [all, ...path, ...lanes];
+}
+
+/**
+ * For each bin of `width` steps, the weight of each layer. For the busy CPUs, that is time.
  * @param {Scene} scene
  * @param {Lane} lane
+ * @param {string[]} layers
  * @param {number} width
  */
-export function binsOf({ profile, tally, search }, lane, width) {
-  const { rows, functions, about } = profile, weights = rows[tally.measure.column];
-  const bins = new Float64Array(Math.ceil(about.steps / width) * LAYERS.length);
-  const [user, jit, kernel, preempted, blocked] = [1, 2, 3, 4, 5];
-  for (const { first, end, state } of lane.tracks) {
+export function binsOf({ profile, tally, search }, lane, layers, width) {
+  const { rows, functions, tree, about } = profile;
+  const weights = rows[lane.kind === "cpus" ? "time" : tally.measure.column];
+  const bins = new Float64Array(Math.ceil(about.steps / width) * layers.length);
+  const [match, user] = RUNNING_LAYERS.keys();
+  for (const { first, end, wait } of lane.tracks) {
+    const waiting = layers.indexOf(wait);
     for (let row = first; row < end; row++) {
-      const { kind } = functions[rows.self[row]];
-      const layer = search && search.nodes[rows.node[row]] ? 0
-        : state === 1 ? blocked : state === 2 ? preempted
-          : kind === "kernel" ? kernel : kind === "JIT" ? jit : user;
+      const { kind } = functions[tree.func[rows.symbol[row]]];
+      const layer = search && search.nodes[rows.node[row]] ? match
+        : wait ? waiting : Math.max(user, RUNNING_LAYERS.indexOf(kind));
       const from = rows.step[row], to = from + rows.span[row] + 1;
       for (let bin = Math.floor(from / width); bin * width < to; bin++) {
         const steps = Math.min(to, (bin + 1) * width) - Math.max(from, bin * width);
-        bins[bin * LAYERS.length + layer] += weights[row] * steps / (to - from);
+        bins[bin * layers.length + layer] += weights[row] * steps / (to - from);
       }
     }
   }
@@ -63,12 +120,13 @@ export function binsOf({ profile, tally, search }, lane, width) {
 /**
  * The weight of the fullest bin.
  * @param {Float64Array} bins
+ * @param {number} layers
  */
-export function peakOf(bins) {
+export function peakOf(bins, layers) {
   let peak = 0;
-  for (let at = 0; at < bins.length; at += LAYERS.length) {
+  for (let at = 0; at < bins.length; at += layers) {
     let sum = 0;
-    for (let layer = 0; layer < LAYERS.length; layer++) sum += bins[at + layer];
+    for (let layer = 0; layer < layers; layer++) sum += bins[at + layer];
     peak = Math.max(peak, sum);
   }
   return peak;

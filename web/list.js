@@ -1,8 +1,10 @@
-// A table of functions, whose rows are made as they are scrolled to.
+// A table of functions. Only the rows near what shows exist, so it may have any length.
 import { clamp, element, onKeys } from "./dom.js";
 
-/** More than fit in a panel. */
-const ROWS_AT_ONCE = Math.max(24, Math.ceil(screen.height / 40));
+/** As in the style sheet. */
+const LIST_ROW_HEIGHT = 24, LIST_HEAD_HEIGHT = 30;
+/** Rows come and go in blocks of this many, and one block more exists on each side of what shows. */
+const BLOCK_ROWS = 20;
 
 export class FunctionList {
   /**
@@ -14,16 +16,17 @@ export class FunctionList {
     this.change = change;
     this.head = element("tr", "");
     this.body = element("tbody", "");
+    this.content = element("div", "", element("table", "", element("thead", "", this.head), this.body));
     /** @type {Column[]} */
     this.columns = [];
     /** @type {number[]} */
     this.functions = [];
+    /** The run of them that has rows. */
+    this.made = { first: 0, end: 0 };
     this.marked = -1;
-    frame.append(element("table", "", element("thead", "", this.head), this.body));
-    frame.addEventListener("scroll", () => {
-      const isNearEnd = frame.scrollTop + 2 * frame.clientHeight > frame.scrollHeight;
-      if (isNearEnd) this.grow(this.body.rows.length + ROWS_AT_ONCE);
-    });
+    frame.append(this.content);
+    frame.addEventListener("scroll", () => this.makeRows());
+    new ResizeObserver(() => this.makeRows()).observe(frame);
   }
 
   /**
@@ -31,19 +34,19 @@ export class FunctionList {
    * @param {boolean} choosesAtOnce
    */
   takeKeys(choosesAtOnce) {
-    const choose = () => this.marked < 0 || this.change({ func: this.marked }, true);
     /** @param {number} direction */
     const step = direction => {
       const { functions } = this;
       if (!functions.length) return;
-      const index = clamp(functions.indexOf(this.marked) + direction, 0, functions.length - 1);
-      this.grow(index + 1);
-      this.body.rows[index].scrollIntoView({ block: "nearest" });
-      this.mark(functions[index]);
-      if (choosesAtOnce) choose();
+      this.mark(functions[clamp(functions.indexOf(this.marked) + direction, 0, functions.length - 1)]);
+      if (choosesAtOnce) this.change({ func: this.marked }, "passing");
     };
     onKeys(this.frame, { ArrowUp: () => step(-1), ArrowDown: () => step(1) });
-    if (!choosesAtOnce) onKeys(this.frame, { Enter: choose });
+    if (choosesAtOnce) return;
+    onKeys(this.frame, { Enter: () => this.marked < 0 || this.change({ func: this.marked }) });
+    this.frame.addEventListener("focus", () => {
+      if (this.marked < 0 && this.frame.matches(":focus-visible")) step(1);
+    });
   }
 
   /**
@@ -53,39 +56,60 @@ export class FunctionList {
   fill(columns, functions, heads = columns.map(column => element("th", column.style, column.title))) {
     this.columns = columns;
     this.functions = functions;
-    this.marked = -1;
+    this.marked = document.activeElement === this.frame && functions.length ? functions[0] : -1;
+    this.made = { first: 0, end: -1 };
     this.head.replaceChildren(...heads);
-    this.body.replaceChildren();
+    this.content.style.height = `${LIST_HEAD_HEIGHT + functions.length * LIST_ROW_HEIGHT}px`;
     this.frame.scrollTop = 0;
-    this.grow(ROWS_AT_ONCE);
+    this.makeRows();
   }
 
-  /** @param {number} count */
-  grow(count) {
-    for (const func of this.functions.slice(this.body.rows.length, count)) {
+  makeRows() {
+    const { frame, functions } = this, blockHeight = BLOCK_ROWS * LIST_ROW_HEIGHT;
+    const first = Math.max(0, Math.floor(frame.scrollTop / blockHeight) - 1) * BLOCK_ROWS;
+    const blocks = Math.ceil((frame.scrollTop + frame.clientHeight) / blockHeight) + 1;
+    const end = Math.min(functions.length, blocks * BLOCK_ROWS);
+    if (first === this.made.first && end === this.made.end) return;
+    this.made = { first, end };
+    this.content.style.paddingTop = `${first * LIST_ROW_HEIGHT}px`;
+    this.body.replaceChildren(...functions.slice(first, end).map(func => {
       const row = element("tr", "", ...this.columns.map(column => column.cell(func)));
       row.setAttribute("aria-selected", `${func === this.marked}`);
       row.addEventListener("click", () => this.change({ func }));
-      this.body.append(row);
-    }
+      return row;
+    }));
   }
 
-  /** @param {number} func */
-  mark(func) {
+  /**
+   * Also scrolls to it, if it is newly marked.
+   * @param {number} func
+   */
+  mark(func, scrolls = func !== this.marked) {
+    const { frame, functions } = this, top = functions.indexOf(func) * LIST_ROW_HEIGHT;
     this.marked = func;
+    if (scrolls && top >= 0) {
+      const bottom = top + LIST_HEAD_HEIGHT + LIST_ROW_HEIGHT;
+      frame.scrollTop = clamp(frame.scrollTop, bottom - frame.clientHeight, top);
+      this.makeRows();
+    }
     Array.from(this.body.rows).forEach((row, index) => (
-      row.setAttribute("aria-selected", `${this.functions[index] === func}`)));
+      row.setAttribute("aria-selected", `${functions[this.made.first + index] === func}`)));
   }
+}
+
+/** @param {Pick<Column, "style">} column */
+export function isNumeric({ style }) {
+  return style.startsWith("number");
 }
 
 /**
  * Numbers start with the largest, and names with A. Equals keep their order.
  * @param {number[]} functions
- * @param {Column} column
+ * @param {Pick<Column, "style" | "value">} column
  */
 export function sortedBy(functions, column, reversed = false) {
   const keyed = functions.map(func => ({ func, key: column.value(func) }));
-  const sign = (column.style === "number") === reversed ? 1 : -1;
+  const sign = isNumeric(column) === reversed ? 1 : -1;
   keyed.sort((a, b) => (a.key < b.key ? -sign : a.key > b.key ? sign : 0));
   return keyed.map(each => each.func);
 }

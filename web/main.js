@@ -1,20 +1,21 @@
 // Loads the profile, and shows it anew whenever the view changes.
+import { Address } from "./address.js";
+import { Boxes, pathOf } from "./boxes.js";
 import { CallsPanel } from "./calls.js";
 import { Controls } from "./controls.js";
 import { byId } from "./dom.js";
 import { showFacts, showHeading } from "./facts.js";
+import { Finder } from "./finder.js";
 import { FlameGraph } from "./flame.js";
-import { fragmentOfView, viewOfFragment } from "./fragment.js";
+import { settingsOf, viewOfFragment } from "./fragment.js";
 import { measuresOf } from "./measures.js";
 import { makePalette } from "./palette.js";
 import { loadProfile } from "./profile.js";
-import { makeSearch } from "./search.js";
+import { Searcher } from "./search.js";
 import { FunctionTable } from "./table.js";
-import { makeTally } from "./tally.js";
+import { makeTally, tracksOf, weightOfTracks } from "./tally.js";
 import { Timeline } from "./timeline.js";
 
-/** Browsers refuse to change the address more often than a few times a second. */
-const ADDRESS_DELAY_MS = 350;
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
 /**
@@ -25,11 +26,10 @@ const prefersDark = matchMedia("(prefers-color-scheme: dark)");
  * @returns {(...args: A) => R}
  */
 function remembering(compute) {
-  /** @type {{key: string, result: R} | null} */
+  /** @type {{args: A, result: R} | null} */
   let last = null;
   return (...args) => {
-    const key = JSON.stringify(args);
-    if (!last || last.key !== key) last = { key, result: compute(...args) };
+    if (!last || last.args.some((arg, i) => arg !== args[i])) last = { args, result: compute(...args) };
     return last.result;
   };
 }
@@ -37,74 +37,86 @@ function remembering(compute) {
 /**
  * @param {Profile} profile
  * @param {Measure[]} measures
+ * @param {Searcher} searcher
  * @returns {(view: View) => Scene}
  */
-function sceneMaker(profile, measures) {
-  const [after, before] = profile.about.diff ? measures.map(each => makeTally(profile, each, null, -1)) : [];
-  /** @type {(measure: number, span: Span | null, thread: number) => Tally} */
-  const tallyOf = remembering((measure, span, thread) => (
-    [after, before][measure] || makeTally(profile, measures[measure], span, thread)));
-  /** @type {(text: string) => Search | null} */
-  const searchOf = remembering(text => makeSearch(profile, text));
+function sceneMaker(profile, measures, searcher) {
+  const everything = { from: 0, to: profile.about.steps, thread: -1 };
+  /** @type {(rule: number) => [Tally, Tally]} The measures of a comparison have the new side first. */
+  const sidesOf = remembering(rule => [
+    makeTally(profile, measures[1], rule, everything), makeTally(profile, measures[0], rule, everything)]);
+  /** @type {(measure: Measure, rule: number, from: number, to: number, thread: number) => Tally} */
+  const tallyOf = remembering((measure, rule, from, to, thread) => (
+    makeTally(profile, measure, rule, { from, to, thread })));
+  /** @type {(tally: Tally, inverted: boolean) => Boxes} */
+  const boxesOf = remembering((tally, inverted) => new Boxes(profile, tally, inverted));
+  /** @type {(measure: Measure) => number} */
+  const wholeOf = remembering(measure => (
+    weightOfTracks(profile, tracksOf(profile, measure, -1), measure.column)));
   /** @type {(theme: string) => Palette} */
   const paletteOf = remembering(theme => {
     document.documentElement.dataset.theme = theme;
-    return makePalette(profile.functions);
+    return makePalette(profile, theme === "dark");
   });
-  return view => ({
-    profile,
-    view,
-    tally: tallyOf(view.measure, view.span, view.thread),
-    sides: after ? [before, after] : null,
-    search: searchOf(view.search),
-    palette: paletteOf(view.theme || (prefersDark.matches ? "dark" : "light")),
-  });
+  return view => {
+    const rule = Number(view.inlined), [from, to] = view.span || [everything.from, everything.to];
+    const sides = profile.about.comparison ? sidesOf(rule) : null;
+    const tally = sides ? sides[1 - view.measure]
+      : tallyOf(measures[view.measure], rule, from, to, view.thread);
+    const boxes = boxesOf(tally, view.inverted), searching = searcher.stateFor(view.search);
+    return {
+      profile, view, tally, sides, boxes, searching,
+      wholeWeight: wholeOf(tally.measure),
+      zoomed: boxes.find(view.zoom),
+      search: searching.result,
+      palette: paletteOf(view.theme || (prefersDark.matches ? "dark" : "light")),
+    };
+  };
 }
 
 /** @param {Profile} profile */
 function start(profile) {
-  const { about } = profile, measures = measuresOf(profile), sceneOf = sceneMaker(profile, measures);
+  const { about } = profile, measures = measuresOf(profile), address = new Address();
+  const sceneOf = sceneMaker(profile, measures, new Searcher(profile, show));
   let view = viewOfFragment(location.hash, about, measures.length);
-  let addressTimer = 0;
 
   /** @type {Change} */
-  const change = (patch, passing = false) => {
+  const change = (patch, kind = "step") => {
     view = { ...view, ...patch };
-    const fragment = fragmentOfView(view);
-    clearTimeout(addressTimer);
-    if (passing) {
-      addressTimer = setTimeout(() => history.replaceState(null, "", fragment), ADDRESS_DELAY_MS);
-    } else if (fragment !== (location.hash || "#")) {
-      history.pushState(null, "", fragment);
-    }
+    // Another thread or span may lack the zoomed frame. The zoom then ends at the nearest that it has.
+    if (kind !== "preview") view.zoom = pathOf(sceneOf(view).zoomed);
+    address.record(view, patch, kind);
     show();
   };
 
-  const first = sceneOf(view);
-  document.body.classList.toggle("comparing", about.diff);
-  byId("timeline-panel").hidden = about.diff || !about.rows;
-  const timeline = about.diff || !about.rows ? null : new Timeline(first, change);
+  const first = sceneOf(view), hasTimeline = !about.comparison && about.rows > 0;
+  document.body.classList.toggle("comparing", Boolean(about.comparison));
+  document.body.classList.toggle("with-source", Boolean(about.source));
+  byId("timeline-panel").hidden = !hasTimeline;
+  const timeline = hasTimeline ? new Timeline(first, change) : null;
   const flame = new FlameGraph(first, change), controls = new Controls(first, measures, change);
+  const finder = new Finder(first, change, box => flame.moveTo(box));
   const table = new FunctionTable(change), calls = new CallsPanel(change);
 
   function show() {
     const scene = sceneOf(view);
-    showFacts(about, scene.tally.measure);
+    showFacts(scene);
     controls.show(scene);
+    finder.show(scene);
     if (timeline) timeline.show(scene);
     calls.show(scene, table.show(scene));
     flame.show(scene);
   }
 
   addEventListener("popstate", () => {
-    clearTimeout(addressTimer);
-    view = viewOfFragment(location.hash, about, measures.length);
-    show();
+    address.forget();
+    view = { ...viewOfFragment(location.hash, about, measures.length), ...settingsOf(view) };
+    change({}, "setting");
   });
+  addEventListener("pagehide", () => address.settle());
   prefersDark.addEventListener("change", show);
   showHeading(about);
   show();
-  flame.skipTrunk();
   byId("flame").focus({ preventScroll: true, focusVisible: false });
   performance.mark("drawn");
 }

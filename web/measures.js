@@ -6,16 +6,16 @@
  * @returns {Measure}
  */
 function measureOfEvent(about, index) {
-  const event = about.events[index];
+  const event = about.events[index], side = about.comparison && about.comparison.sides[index];
   return {
-    name: about.diff ? ["Shape: before", "Shape: after"][index] : event.name,
+    name: side ? ["Shape: before", "Shape: after"][index] : event.name,
     events: [index],
     column: "weight",
     isTime: event.countsTime,
     hasTime: event.hasTime,
     weightEstimated: event.multiplexed || (event.countsTime && event.timeEstimated),
     timeEstimated: event.timeEstimated,
-    unsampled: event.unsampled,
+    scale: side ? side.factor / side.runs : 1,
   };
 }
 
@@ -25,7 +25,7 @@ function measureOfEvent(about, index) {
  * @returns {Measure[]}
  */
 export function measuresOf({ about, tracks }) {
-  if (about.diff) return [measureOfEvent(about, 1), measureOfEvent(about, 0)];
+  if (about.comparison) return [measureOfEvent(about, 1), measureOfEvent(about, 0)];
   const present = [...new Set(tracks.map(track => track.event))].sort((a, b) => a - b);
   const measures = (present.length ? present : [0]).map(index => measureOfEvent(about, index));
   const waiting = present.find(index => about.events[index].isWait);
@@ -40,7 +40,7 @@ export function measuresOf({ about, tracks }) {
       hasTime: true,
       weightEstimated: estimated,
       timeEstimated: estimated,
-      unsampled: about.events[running].unsampled,
+      scale: 1,
     });
   }
   return measures;

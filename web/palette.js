@@ -1,4 +1,5 @@
-// The style sheet's colours, for the canvases.
+// The colours of the canvases. Those of frames come from src/view/frame_class.c, and the rest from
+// the style sheet.
 
 /** @param {string} text */
 function hashOf(text) {
@@ -22,15 +23,21 @@ function cached(compute) {
 
 /**
  * Of the theme that is in force.
- * @param {Func[]} functions
+ * @param {Profile} profile
+ * @param {boolean} isDark
  * @returns {Palette}
  */
-export function makePalette(functions) {
+export function makePalette({ functions, about: { tints } }, isDark) {
   const sheet = getComputedStyle(document.documentElement);
   /** @type {(name: string) => string} */
   const style = cached(name => sheet.getPropertyValue(`--${name}`).trim());
   /** @type {(name: string) => number[]} */
-  const tint = cached(name => style(name).split(" ").map(Number));
+  const tint = cached(name => {
+    const styled = style(name) && style(name).split(" ").map(Number);
+    const [hue, saturation, lightness] = tints[name] || styled || tints.marker;
+    // Pale colours glare on a dark page.
+    return isDark ? [hue, 0.8 * saturation, 36 + 0.35 * lightness] : [hue, saturation, lightness];
+  });
   /** @param {number[]} colour */
   const hsl = ([hue, saturation, lightness]) => `hsl(${hue} ${saturation}% ${lightness}%)`;
   return {

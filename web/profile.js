@@ -70,7 +70,7 @@ function readTree(columns, count) {
  * @returns {Rows}
  */
 function readRows(columns, count, tracks, tree) {
-  const [step, node, span, self] = [0, 1, 2, 3].map(() => columns.fill(new Int32Array(count)));
+  const [step, node, span, symbol] = [0, 1, 2, 3].map(() => columns.fill(new Int32Array(count)));
   const [samples, weight, time] = [0, 1, 2].map(() => columns.fill(new Float64Array(count)));
   for (const track of tracks) {
     for (let row = track.first + 1; row < track.end; row++) {
@@ -80,22 +80,23 @@ function readRows(columns, count, tracks, tree) {
   }
   for (let row = 0; row < count; row++) {
     let owner = node[row];
-    for (let climb = self[row]; climb > 0; climb--) owner = tree.parent[owner];
-    self[row] = tree.func[owner];
+    for (let climb = symbol[row]; climb > 0; climb--) owner = tree.parent[owner];
+    symbol[row] = owner;
     time[row] = time[row] ? time[row] - 1 : weight[row];
   }
-  return { step, span, node, self, samples, weight, time };
+  return { step, span, node, symbol, samples, weight, time };
 }
 
 /**
- * @param {Rows} rows
+ * Each node of a column once, in rising order.
+ * @param {Int32Array} column
  * @param {number} nodes
  */
-function leavesOf(rows, nodes) {
-  const isLeaf = new Uint8Array(nodes), leaves = [];
-  for (let row = 0; row < rows.node.length; row++) isLeaf[rows.node[row]] = 1;
-  for (let node = 1; node < nodes; node++) if (isLeaf[node]) leaves.push(node);
-  return leaves;
+function distinctNodes(column, nodes) {
+  const occurs = new Uint8Array(nodes), found = [];
+  for (const node of column) occurs[node] = 1;
+  for (let node = 1; node < nodes; node++) if (occurs[node]) found.push(node);
+  return found;
 }
 
 /**
@@ -106,17 +107,19 @@ export async function loadProfile(base64) {
   const bytes = await unpack(base64);
   const lineEnd = bytes.indexOf(10);
   /** @type {Description} */
-  const about = JSON.parse(new TextDecoder().decode(bytes.subarray(0, lineEnd)));
+  const about = { threads: [], criticalPath: [],
+    ...JSON.parse(new TextDecoder().decode(bytes.subarray(0, lineEnd))) };
   const columns = new Columns(bytes.subarray(lineEnd + 1));
   let end = 0;
-  const tracks = about.tracks.map(({ event, thread, state, rows }) => {
+  const tracks = about.tracks.map(({ rows, ...track }) => {
     end += rows;
-    return { event, thread, state, first: end - rows, end };
+    return { ...track, first: end - rows, end };
   });
   /** @type {Func[]} */
-  const functions = about.functions.map(([name, module, kind]) => (
-    { name, module: about.modules[module], kind: name === "[preempted]" ? "preempted" : kind }));
+  const functions = about.functions.map(([name, module, kind, scope = "", base = name]) => (
+    { name, scope, base, module: about.modules[module], kind }));
   const tree = readTree(columns, about.nodes);
   const rows = readRows(columns, about.rows, tracks, tree);
-  return { about, functions, tree, tracks, rows, leaves: leavesOf(rows, about.nodes) };
+  const starts = [rows.symbol, rows.node].map(column => distinctNodes(column, about.nodes));
+  return { about, functions, tree, tracks, rows, starts };
 }

@@ -15,7 +15,7 @@ export class Surface {
     this.height = 0;
     this.top = 0;
     frame.append(this.content);
-    frame.addEventListener("scroll", draw);
+    for (const event of ["scroll", "focus", "blur"]) frame.addEventListener(event, draw);
     new ResizeObserver(() => {
       if (frame.clientWidth !== this.width || frame.clientHeight !== this.height) draw();
     }).observe(frame);
@@ -55,9 +55,17 @@ export class Surface {
 }
 
 /**
+ * Cuts out the middle, since commands and threads differ at their ends as often as at their starts.
+ * @param {CanvasRenderingContext2D} context
  * @param {string} text
- * @param {number} room In characters.
+ * @param {number} room In pixels.
  */
-export function shortened(text, room) {
-  return text.length <= room ? text : `${text.slice(0, Math.floor(room) - 1)}…`;
+export function shortened(context, text, room) {
+  const narrowestCharacter = 4, most = Math.min(text.length, Math.floor(room / narrowestCharacter));
+  let shown = text;
+  for (let kept = most; context.measureText(shown).width > room; kept--) {
+    if (kept < 2) return "";
+    shown = `${text.slice(0, kept >> 1)}…${text.slice((kept >> 1) - kept)}`;
+  }
+  return shown;
 }

@@ -1,7 +1,8 @@
 // The table of all functions.
 import { functionColumns } from "./columns.js";
+import { judgementOf, rankOf } from "./compare.js";
 import { byId, element } from "./dom.js";
-import { FunctionList, sortedBy } from "./list.js";
+import { FunctionList, isNumeric, sortedBy } from "./list.js";
 
 export class FunctionTable {
   /** @param {Change} change */
@@ -20,10 +21,13 @@ export class FunctionTable {
   show(scene) {
     const { view } = scene;
     const inputs = [scene.tally, scene.search, scene.palette, view.sort, view.reversed];
-    if (inputs.some((input, i) => input !== this.inputs[i])) this.fill(scene);
+    const isNew = inputs.some((input, i) => input !== this.inputs[i]);
+    const isResorted = this.inputs.length > 0 && `${inputs.slice(-2)}` !== `${this.inputs.slice(-2)}`;
+    if (isNew) this.fill(scene);
     this.inputs = inputs;
-    const [first = -1] = this.list.functions;
-    this.list.mark(view.func < 0 ? first : view.func);
+    const [first = -1] = this.list.functions, func = view.func < 0 ? first : view.func;
+    // Who sorts wants to see the top.
+    this.list.mark(func, !isResorted && (isNew || func !== this.list.marked));
     return this.list.marked;
   }
 
@@ -31,7 +35,10 @@ export class FunctionTable {
   fill(scene) {
     const { profile, search, view, sides, tally } = scene;
     const columns = functionColumns(scene);
-    const sorting = columns.find(column => column.key === view.sort) || columns[0];
+    /** @type {Pick<Column, "style" | "value">} A comparison starts in the order of the terminal. */
+    const usual = !sides ? columns[1]
+      : { style: "number", value: func => rankOf(judgementOf(profile, "self", tally.rule, func)) };
+    const sorting = columns.find(column => column.key === view.sort) || usual;
     const shown = [...profile.functions.keys()].filter(func => (
       profile.functions[func].kind !== "thread" && (!search || search.functions[func]) &&
       (sides || [tally]).some(side => side.total.weight[func] > 0)));
@@ -39,7 +46,8 @@ export class FunctionTable {
     const hadFocus = this.list.head.contains(document.activeElement);
     const heads = columns.map(column => this.headOf(column, column === sorting, view.reversed));
     this.list.fill(columns, sortedBy(shown, sorting, view.reversed), heads);
-    if (hadFocus) heads[columns.indexOf(sorting)].getElementsByTagName("button")[0].focus();
+    const sorted = heads[columns.findIndex(column => column === sorting)];
+    if (hadFocus && sorted) sorted.getElementsByTagName("button")[0].focus();
   }
 
   /**
@@ -49,7 +57,7 @@ export class FunctionTable {
    */
   headOf(column, isSorting, reversed) {
     const head = element("th", column.style, element("button", "", column.title));
-    const ascends = (column.style === "number") === reversed;
+    const ascends = isNumeric(column) === reversed;
     if (isSorting) head.setAttribute("aria-sort", ascends ? "ascending" : "descending");
     head.addEventListener("click", () => (
       this.change({ sort: column.key, reversed: isSorting && !reversed })));

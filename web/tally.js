@@ -32,6 +32,17 @@ export function addNodes(sum, before, first, end) {
   return sum;
 }
 
+/**
+ * @param {Amount} sum
+ * @param {Amounts} amounts
+ * @param {number} index
+ */
+export function addAmount(sum, { weight, samples, time }, index) {
+  sum.weight += weight[index];
+  sum.samples += samples[index];
+  sum.time += time[index];
+}
+
 /** @returns {Amount} */
 export function noAmount() {
   return { weight: 0, samples: 0, time: 0 };
@@ -48,27 +59,58 @@ export function tracksOf(profile, measure, thread) {
 }
 
 /**
+ * @param {Profile} profile
+ * @param {Track[]} tracks
+ * @param {Measure["column"]} column
+ */
+export function weightOfTracks({ rows }, tracks, column) {
+  let sum = 0;
+  for (const { first, end } of tracks) for (let row = first; row < end; row++) sum += rows[column][row];
+  return sum;
+}
+
+/**
  * @param {Rows} rows
  * @param {Track} track
- * @param {Span} span
- * @param {Pick<Tally, "measure" | "before" | "self">} sums
+ * @param {Narrowing} narrowing
+ * @param {Pick<Tally, "measure" | "rule" | "before" | "own" | "complete">} sums
  */
-function addTrack(rows, track, [from, to], { measure, before, self }) {
-  const weights = rows[measure.column];
+function addTrack(rows, track, { from, to }, { measure, rule, before, own, complete }) {
+  const weights = rows[measure.column], owners = rule ? rows.node : rows.symbol;
   for (let row = track.first; row < track.end && rows.step[row] < to; row++) {
     const step = rows.step[row], length = rows.span[row] + 1;
     if (step + length <= from) continue;
     const share = (Math.min(step + length, to) - Math.max(step, from)) / length;
-    const weight = Math.round(weights[row] * share), time = Math.round(rows.time[row] * share);
+    const weight = Math.round(weights[row] * share) * measure.scale;
+    const time = Math.round(rows.time[row] * share) * measure.scale;
     const samples = step >= from ? rows.samples[row] : 0;
-    const next = rows.node[row] + 1, func = rows.self[row];
+    const next = rows.node[row] + 1, owner = owners[row];
     before.weight[next] += weight;
     before.samples[next] += samples;
     before.time[next] += time;
-    self.weight[func] += weight;
-    self.samples[func] += samples;
-    self.time[func] += time;
+    own.weight[owner] += weight;
+    own.samples[owner] += samples;
+    own.time[owner] += time;
+    if (!track.complete) continue;
+    complete.samples += samples;
+    complete.time += time;
   }
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Amounts} own
+ * @param {number} rule
+ */
+function selfByFunction({ tree, functions, starts }, own, rule) {
+  const self = newAmounts(functions.length);
+  for (const node of starts[rule]) {
+    const func = tree.func[node];
+    self.weight[func] += own.weight[node];
+    self.samples[func] += own.samples[node];
+    self.time[func] += own.time[node];
+  }
+  return self;
 }
 
 /**
@@ -93,21 +135,26 @@ function totalsByFunction({ tree, functions }, { weight, samples, time }) {
 /**
  * @param {Profile} profile
  * @param {Measure} measure
- * @param {Span | null} span
- * @param {number} thread
+ * @param {number} rule
+ * @param {Narrowing} narrowing
  * @returns {Tally}
  */
-export function makeTally(profile, measure, span, thread) {
-  const { nodes, steps } = profile.about;
-  const before = newAmounts(nodes + 1), self = newAmounts(profile.functions.length);
-  for (const track of tracksOf(profile, measure, thread)) {
-    addTrack(profile.rows, track, span || [0, steps], { measure, before, self });
+export function makeTally(profile, measure, rule, narrowing) {
+  const { nodes } = profile.about;
+  const before = newAmounts(nodes + 1), own = newAmounts(nodes), complete = { samples: 0, time: 0 };
+  const sums = { measure, rule, before, own, complete };
+  for (const track of tracksOf(profile, measure, narrowing.thread)) {
+    addTrack(profile.rows, track, narrowing, sums);
   }
   for (const column of [before.weight, before.samples, before.time]) {
     for (let node = 1; node <= nodes; node++) column[node] += column[node - 1];
   }
-  const total = totalsByFunction(profile, before);
-  return { measure, before, self, total, whole: amountAt(before, nodes) };
+  return {
+    ...sums,
+    self: selfByFunction(profile, own, rule),
+    total: totalsByFunction(profile, before),
+    whole: amountAt(before, nodes),
+  };
 }
 
 /**

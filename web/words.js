@@ -53,8 +53,8 @@ export function weightText(weight, { isTime, weightEstimated }) {
  * @param {Amount} amount
  * @param {Tally} tally
  */
-export function amountText(amount, { measure, whole }) {
-  const parts = [shareText(amount.weight, whole.weight), weightText(amount.weight, measure)];
+export function amountText(amount, { measure, whole }, ofWhat = "") {
+  const parts = [shareText(amount.weight, whole.weight) + ofWhat, weightText(amount.weight, measure)];
   if (measure.hasTime && !measure.isTime) parts.push(timeText(amount.time, measure.timeEstimated));
   parts.push(`${countText(amount.samples)} ${amount.samples === 1 ? "sample" : "samples"}`);
   return parts.join(" · ");

@@ -77,7 +77,7 @@ static const struct command *find_command(const struct command *const *commands,
 
 static bool only_perf_has(const char *word) {
     static const char *const names[] = {"bench",  "c2c",    "check",    "daemon", "ftrace",
-                                        "inject", "iostat", "kallsyms", "kmem",   "kvm",
+                                        "iostat", "kallsyms", "kmem",   "kvm",
                                         "kwork",  "lock",   "probe",    "test",   "timechart"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (str_equal(word, names[i]))
@@ -86,9 +86,6 @@ static bool only_perf_has(const char *word) {
 }
 
 static struct error *unknown_command(const char *word) {
-    if (str_equal(word, "inject"))
-        return error_new(
-            "assay has no inject: it reads jitdump files itself, and records build ids");
     if (only_perf_has(word))
         return error_new("%s is a command of perf that assay does not have", word);
     struct suggestion nearest = {.typed = word};

@@ -18,6 +18,7 @@ static const struct {
     [FRAME_USER] = {"user", {{36, 94, 72}, 222, ANSI_YELLOW, "yellow"}},
     [FRAME_INLINED] = {"inlined", {{2, 88, 83}, 217, ANSI_RED, "red"}},
     [FRAME_JIT] = {"JIT", {{152, 48, 68}, 115, ANSI_GREEN, "green"}},
+    [FRAME_SCRIPT] = {"script", {{88, 56, 70}, 149, ANSI_GREEN, "green"}},
     [FRAME_KERNEL] = {"kernel", {{212, 82, 78}, 153, ANSI_CYAN, "blue"}},
     [FRAME_MARKER] = {"marker", {{250, 20, 83}, 250, ANSI_WHITE, "grey"}},
     [FRAME_THREAD] = {"thread", {{40, 12, 88}, 253, ANSI_WHITE, "grey"}},
@@ -31,6 +32,8 @@ enum frame_class frame_class_of(const struct function *function) {
         return FRAME_KERNEL;
     if (function->kind == FUNCTION_INLINED)
         return FRAME_INLINED;
+    if (module_is_script(function->module))
+        return FRAME_SCRIPT;
     return module_is_jit(function->module) ? FRAME_JIT : FRAME_USER;
 }
 

@@ -8,6 +8,7 @@ enum frame_class {
     FRAME_USER,
     FRAME_INLINED,
     FRAME_JIT,
+    FRAME_SCRIPT, // a function of an interpreted language
     FRAME_KERNEL,
     FRAME_MARKER, // no code, but a remark such as [blocked]
     FRAME_THREAD, // no frame, but the name of the thread at the root of a stack
@@ -26,7 +27,7 @@ struct frame_colour {
     const char *firefox; // one of the names that the Firefox Profiler knows
 };
 
-#define FRAME_COLOURS_LEGEND "yellow user, red inlined, green JIT, blue kernel"
+#define FRAME_COLOURS_LEGEND "yellow user, red inlined, green JIT or script, blue kernel"
 
 enum frame_class frame_class_of(const struct function *function);
 const char *frame_class_name(enum frame_class category);

@@ -152,6 +152,8 @@ const char *short_name_base(const char *name) {
         if (!depth && str_starts(at, "::") && is_word_byte(at[2]) &&
             !str_starts(at + 2, "operator()"))
             base = at + 2;
+        else if (!depth && str_starts(at, "+0x"))
+            base = at;
     }
     return base;
 }

@@ -13,5 +13,6 @@ char *short_name(const char *name);
 // For names that are shown together: one from `pool` for each. The caller frees the array.
 const char **short_names(const char *const *names, size_t count, struct string_pool *pool);
 
-// What follows the last :: outside brackets. Where room is short, cut what comes before it.
+// What follows the last :: outside brackets, or the offset in "libfoo.so+0x1a40". Where room is
+// short, cut what comes before it.
 const char *short_name_base(const char *name);

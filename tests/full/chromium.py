@@ -1,18 +1,17 @@
 """Drives a headless Chromium through WebDriver."""
-import base64
 import http.client
 import json
 import os
-import pathlib
 import re
 import subprocess
 from typing import Any
 
-ENTER, ESCAPE, BACKSPACE, SHIFT, TAB = "\ue007", "\ue00c", "\ue003", "\ue008", "\ue004"
-LEFT, UP, RIGHT, DOWN = "\ue012", "\ue013", "\ue014", "\ue015"
+from webdriver import WebDriver
+
+PATHS = {"navigate": "/url", "back": "/back", "execute": "/execute/sync", "actions": "/actions"}
 
 
-class Chromium:
+class Chromium(WebDriver):
     def __init__(self, width: int = 1400, height: int = 900, scale: float = 1) -> None:
         self.driver = subprocess.Popen(["chromedriver", "--port=0"], text=True,
                                        stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
@@ -32,8 +31,8 @@ class Chromium:
         except BaseException:
             self.driver.terminate()
             raise
-        self.devtools("Emulation.setDeviceMetricsOverride", width=width, height=height,
-                      deviceScaleFactor=scale, mobile=False)
+        self.scale = scale
+        self.set_viewport(width, height)
 
     def close(self) -> None:
         with self.driver:
@@ -55,62 +54,25 @@ class Chromium:
     def devtools(self, command: str, **parameters: Any) -> Any:
         return self.call("/goog/cdp/execute", {"cmd": command, "params": parameters})
 
-    def emulate(self, **features: str) -> None:
-        """Sets media features, such as prefers_color_scheme="dark"."""
+    def command(self, name: str, body: dict[str, Any]) -> Any:
+        if name == "screenshot":
+            return self.devtools("Page.captureScreenshot")["data"]
+        return self.call(PATHS[name], body)
+
+    def set_viewport(self, width: int, height: int) -> None:
+        self.devtools("Emulation.setDeviceMetricsOverride", width=width, height=height,
+                      deviceScaleFactor=self.scale, mobile=False)
+
+    def prefer(self, dark: bool) -> None:
         self.devtools("Emulation.setEmulatedMedia", features=[
-            {"name": name.replace("_", "-"), "value": value} for name, value in features.items()])
+            {"name": "prefers-color-scheme", "value": "dark" if dark else "light"},
+            {"name": "prefers-reduced-motion", "value": "reduce"}])
 
-    def evaluate(self, expression: str, *arguments: Any) -> Any:
-        return self.call("/execute/sync", {"script": f"return {expression}", "args": arguments})
-
-    def wait_for(self, condition: str) -> None:
-        self.evaluate(f"new Promise(done => setInterval(() => ({condition}) && done(), 20))")
-
-    def visit(self, path: pathlib.Path, fragment: str = "") -> None:
-        self.call("/url", {"url": "about:blank"})
-        self.call("/url", {"url": path.resolve(strict=True).as_uri() + fragment})
-
-    def open_page(self, path: pathlib.Path, fragment: str = "") -> float:
-        """Waits until a page of assay's is drawn, and returns how many milliseconds that took."""
-        self.visit(path, fragment)
-        drawn = "performance.getEntriesByName('drawn')[0]"
-        self.wait_for(f"document.querySelector('#failure').textContent || {drawn}")
-        for failure in filter(None, self.texts("#failure")):
-            raise RuntimeError(failure)
-        return float(self.evaluate(f"{drawn}.startTime"))
-
-    def texts(self, selector: str) -> Any:
-        return self.evaluate("[...document.querySelectorAll(arguments[0])].map(e => e.textContent)",
-                             selector)
-
-    def area(self, selector: str) -> Any:
-        return self.evaluate("document.querySelector(arguments[0]).getBoundingClientRect()",
-                             selector)
-
-    def press(self, keys: str, held: str = "") -> None:
-        steps = [(kind, key) for key in keys for kind in ("keyDown", "keyUp")]
-        if held:
-            steps = [("keyDown", held), *steps, ("keyUp", held)]
-        self.call("/actions", {"actions": [{"type": "key", "id": "keys", "actions": [
-            {"type": kind, "value": key} for kind, key in steps]}]})
-
-    def point(self, *places: tuple[float, float], pressed: bool = False) -> None:
-        """Moves the mouse through the places, if `pressed` with its button down from the first."""
-        steps = [{"type": "pointerMove", "x": int(x), "y": int(y), "duration": 0}
-                 for x, y in places]
-        if pressed:
-            steps.insert(1, {"type": "pointerDown", "button": 0})
-            steps.append({"type": "pointerUp", "button": 0})
-        self.call("/actions", {"actions": [{"type": "pointer", "id": "mouse", "actions": steps}]})
-
-    def click(self, selector: str) -> None:
-        area = self.area(selector)
-        self.point((area["x"] + area["width"] / 2, area["y"] + area["height"] / 2), pressed=True)
+    def clipboard(self) -> str:
+        self.devtools("Browser.grantPermissions",
+                      permissions=["clipboardReadWrite", "clipboardSanitizedWrite"])
+        return str(self.evaluate("navigator.clipboard.readText()"))
 
     def complaints(self) -> list[str]:
-        """Script errors and refused loads since the last call."""
         return [entry["message"] for entry in self.call("/se/log", {"type": "browser"})
                 if entry["level"] == "SEVERE"]
-
-    def screenshot(self) -> bytes:
-        return base64.b64decode(self.devtools("Page.captureScreenshot")["data"])

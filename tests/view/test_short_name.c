@@ -7,6 +7,7 @@ static void long_lists_are_folded(void **state) {
         {"main", "main", "main"},
         {"std::vector<int, std::allocator<int> >::push_back", "std::vector<…>::push_back",
          "push_back"},
+        {"libfoo.so+0x1a40", "libfoo.so+0x1a40", "+0x1a40"},
         {"max<int>", "max<int>", "max<int>"},
         {"std::operator<< <std::char_traits<char> >", "std::operator<< <…>", NULL},
         {"ns::Pointer<ns::LongPointeeName>::operator->", "ns::Pointer<…>::operator->",

@@ -1,16 +1,19 @@
+#include "cli/commands/export.h"
+
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/event_choice.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/options/analysis.h"
-#include "view/export/export.h"
+#include "cli/page.h"
 #include "view/page/page.h"
 
 enum {
     DEFAULT_BUCKET_SECONDS = 10,
-    MOST_BUCKET_SECONDS = 366 * 24 * 3600
+    MOST_BUCKET_SECONDS = 366 * 24 * 3600,
+    MOST_WAITS_FOLLOWED = 1000000 // for the critical path, which needs all of them in memory
 };
 
 static const char *const weight_names[] = {[WEIGHT_SAMPLES] = "samples",
@@ -18,15 +21,15 @@ static const char *const weight_names[] = {[WEIGHT_SAMPLES] = "samples",
                                            [WEIGHT_SCALED] = "scaled",
                                            [WEIGHT_TIME] = "time"};
 
-#define WITH_LINES .needs.dimensions = (BY_PID | BY_TID), .needs.detail = NAME_LINES
-#define TIMED .needs.dimensions = (BY_PID | BY_TID), .needs.moments = true
+#define BY_THREAD .dimensions = (BY_PID | BY_TID)
 
 static const struct format {
     const char *name;
     const char *endings[2]; // of the file names that ask for it
     void (*write)(const struct export_request *request, struct output *out);
     struct profile_options needs;
-    bool weighted; // it holds one weight, which --weight chooses
+    bool weighted;      // it holds one weight, which --weight chooses
+    bool shows_threads; // with their lives and the critical path
     bool every_event, bucketed, binary;
 } formats[] = {
     {"folded",
@@ -34,18 +37,26 @@ static const struct format {
      export_folded,
      {.functions_only = true},
      .weighted = true},
-    {"pprof", {".pprof", ".pb.gz"}, export_pprof, WITH_LINES, .binary = true},
-    {"firefox", {".firefox.json"}, export_firefox, TIMED, .weighted = true},
+    {"pprof",
+     {".pprof", ".pb.gz"},
+     export_pprof,
+     {BY_THREAD, .detail = NAME_LINES},
+     .binary = true},
+    {"firefox", {".firefox.json"}, export_firefox, {BY_THREAD, .moments = true}, .weighted = true},
+    {"chrome",
+     {".chrome.json", ".trace.json"},
+     export_chrome,
+     {BY_THREAD, .moments = true},
+     .shows_threads = true},
     {"svg", {".svg"}, export_svg, {.functions_only = true}, .weighted = true},
-    {"html", {".html", ".htm"}, page_write, TIMED, .every_event = true},
+    {"html",
+     {".html", ".htm"},
+     page_write,
+     {BY_THREAD, .timeline = true},
+     .shows_threads = true,
+     .every_event = true},
     {"csv", {".csv"}, export_csv, .every_event = true, .bucketed = true},
     {"jsonl", {".jsonl", ".ndjson"}, export_jsonl, .every_event = true, .bucketed = true},
-};
-
-struct export_options {
-    struct analysis analysis;
-    const char *format, *output, *event, *weight, *bucket;
-    bool wall;
 };
 
 // What the options come to, before any input is read.
@@ -62,7 +73,7 @@ static bool has_ending(const struct format *format, const char *path) {
     return false;
 }
 
-#define FORMAT_CHOICES "folded, pprof, firefox, svg, html, csv or jsonl"
+#define FORMAT_CHOICES "folded, pprof, firefox, chrome, svg, html, csv or jsonl"
 
 static const struct format *find_format(const struct export_options *options) {
     for (const struct format *format = formats; format < formats + COUNT_OF(formats); format++)
@@ -93,8 +104,9 @@ static struct error *plan_weight(const char *name, struct plan *plan) {
         plan->weight = (enum export_weight)weight;
         return plan->format->weighted
                    ? NULL
-                   : error_new("the %s format holds every weight; leave out --weight %s",
-                               plan->format->name, name);
+                   : error_new(
+                         "the %s format holds every weight that it can; leave out --weight %s",
+                         plan->format->name, name);
     }
     return suggestion_error(&nearest, "weight", "choose samples, period, scaled or time");
 }
@@ -121,31 +133,39 @@ static struct error *complete_plan(const struct export_options *options, struct 
         return error_new("--wall joins two events into one; leave out --event");
     plan->wanted = plan->format->needs;
     plan->wanted.wall = options->wall;
+    // Tables keep the kinds of core apart, and so does naming one: cpu_atom/cycles/.
+    plan->wanted.merge_cores = !options->split_cores && !plan->format->bucketed &&
+                               !(options->event && str_starts(options->event, "cpu_"));
+    if (options->source && !plan->wanted.timeline)
+        return error_new("--source is only for the html format");
+    if (options->source)
+        plan->wanted.detail |= NAME_LINES;
     if (options->weight)
         TRY(plan_weight(options->weight, plan));
+    plan->wanted.without_time =
+        plan->wanted.functions_only && plan->weight != WEIGHT_TIME && !options->wall;
     return plan_bucket(options->bucket, plan);
 }
 
-// "cycles" also names "cycles:u" and "cycles/period=9/", if no event is called just that.
 static struct error *find_event(const struct profile *profile, const char *name, uint32_t *found) {
-    AUTO_OUTPUT struct output choices = {0};
-    *found = EVERY_EVENT;
-    for (uint32_t i = 0; i < profile->events.count; i++) {
-        const char *candidate = profile->events.items[i].name;
-        const char *rest = str_starts(candidate, name) ? candidate + strlen(name) : NULL;
-        if (rest && (!*rest || (*found == EVERY_EVENT && strchr(":/", *rest))))
-            *found = i;
-        output_printf(&choices, "%s%s", i ? ", " : "", candidate);
-    }
-    return *found != EVERY_EVENT ? NULL
-                                 : error_new("no event is called '%s'; the recording has %s", name,
-                                             output_string(&choices));
+    AUTO_VEC u32_vec chosen = {0};
+    TRY(profile_choose_events(profile, name, &chosen));
+    if (!chosen.count)
+        return error_new("--event needs the name of an event");
+    *found = chosen.items[0];
+    if (chosen.count > 1)
+        notes_add(profile->workspace->notes, "--event chooses one event; exporting %s",
+                  profile->events.items[*found].name);
+    return NULL;
 }
 
-static uint32_t first_sampled_event(const struct profile *profile, struct notes *notes) {
+static uint32_t first_sampled_event(const struct profile *profile, bool with_waits,
+                                    struct notes *notes) {
     AUTO_OUTPUT struct output others = {0};
     const struct profile_event *first = NULL;
     VEC_EACH (event, &profile->events) {
+        if (with_waits && event->period_kind == PERIOD_OFF_CPU_TIME)
+            continue;
         if (event->kept.samples && first)
             output_printf(&others, "%s%s", others.size ? ", " : "", event->name);
         else if (event->kept.samples)
@@ -170,7 +190,7 @@ static bool periods_vary(const struct profile *profile, uint32_t event) {
 static enum export_weight default_weight(const struct export_request *request,
                                          struct notes *notes) {
     const struct profile_event *event = &request->profile->events.items[request->event];
-    if (event->is_wait || request->profile->options.wall)
+    if (event->period_kind == PERIOD_OFF_CPU_TIME || event->period_kind == PERIOD_WALL_TIME)
         return WEIGHT_TIME;
     if (!periods_vary(request->profile, request->event))
         return WEIGHT_SAMPLES;
@@ -181,19 +201,36 @@ static enum export_weight default_weight(const struct export_request *request,
     return WEIGHT_SCALED;
 }
 
+static void note_unsampled(const struct export_request *request, struct notes *notes) {
+    for (uint32_t i = 0; i < request->profile->events.count; i++) {
+        const struct profile_event *event = &request->profile->events.items[i];
+        if (!event->unsampled.missing || (request->event != EVERY_EVENT && request->event != i))
+            continue;
+        AUTO_OUTPUT struct output text = {0};
+        unsampled_describe(&event->unsampled, &text);
+        notes_add(notes, "%s", output_string(&text));
+    }
+}
+
 static struct error *make_request(const struct export_options *options, const struct plan *plan,
                                   struct export_request *request) {
     const struct profile *profile = options->analysis.profile;
     struct notes *notes = options->analysis.notes;
-    *request = (struct export_request){profile, EVERY_EVENT, plan->weight};
+    *request = (struct export_request){.profile = profile,
+                                       .event = EVERY_EVENT,
+                                       .weight = plan->weight,
+                                       .with_waits = plan->format->shows_threads && !options->event,
+                                       .source = options->source,
+                                       .source_search = options->source_search};
     if (!profile->events.count)
         return error_new("the recording has no sampled event, so there is nothing to export");
     if (options->event)
         TRY(find_event(profile, options->event, &request->event));
     else if (!plan->format->every_event)
-        request->event = first_sampled_event(profile, notes);
+        request->event = first_sampled_event(profile, request->with_waits, notes);
     if (!profile->entries.count)
         notes_add(notes, "the export is empty: no sample was recorded, or none passed the filters");
+    note_unsampled(request, notes);
     if (request->event == EVERY_EVENT)
         return NULL;
 
@@ -222,27 +259,98 @@ static struct error *refuse_to_replace_input(const struct export_options *option
     return NULL;
 }
 
-static struct error *run_export(struct export_options *options) {
-    struct plan plan = {.format = find_format(options)};
-    if (!plan.format)
-        return no_format(options);
-    TRY(complete_plan(options, &plan));
-    TRY(analysis_open(&options->analysis));
-    if (!goes_to_stdout(options))
-        TRY(refuse_to_replace_input(options));
-    TRY(analysis_read(&options->analysis, plan.wanted));
-    struct export_request request;
-    TRY(make_request(options, &plan, &request));
+static bool has_waits(const struct header *header) {
+    VEC_EACH (event, &header->events)
+        if (event_marks_off_cpu(*event))
+            return true;
+    return false;
+}
 
+// The second reading of a recording, which the critical path needs.
+struct second_pass {
+    struct input *input;
+    struct filter *filter;
+    struct history *history;
+    path_step_vec path;
+};
+
+static void second_pass_deinit(struct second_pass *pass) {
+    vec_free(&pass->path);
+    history_destroy(pass->history);
+    filter_destroy(pass->filter);
+    input_destroy(pass->input);
+}
+
+static struct error *find_critical_path(const struct analysis *analysis, struct second_pass *pass) {
+    const struct input *first = analysis->inputs.items[0];
+    const struct recording *recording = analysis->profile->recordings.items;
+    if (analysis->inputs.count > 1 || !has_waits(recording->header))
+        return NULL;
+    struct stat status;
+    if (str_equal(first->path, "-") || stat(first->path, &status) < 0 || S_ISFIFO(status.st_mode)) {
+        notes_add(analysis->notes, "the critical path is left out, as a pipe cannot be read twice");
+        return NULL;
+    }
+    const uint64_t *records = recording->tally.records;
+    if (records[PERF_RECORD_SWITCH] + records[PERF_RECORD_SWITCH_CPU_WIDE] >
+        2 * (uint64_t)MOST_WAITS_FOLLOWED) {
+        notes_add(analysis->notes, "the critical path is left out to save memory, as there are "
+                                   "over a million waits; 'assay waits --critical-path' prints it");
+        return NULL;
+    }
+    TRY(input_open(first->path, true, NULL, &pass->input));
+    pass->input->archive = first->archive;
+    TRY(filter_create(&analysis->options.filter, &pass->filter));
+    pass->history =
+        history_create(analysis->workspace, &(struct history_options){.filter = pass->filter});
+    TRY(history_read(pass->history, pass->input));
+    if (pass->history->threads.count > 1)
+        pass->path = critical_path_of(pass->history);
+    return NULL;
+}
+
+static void watch_tasks(struct profile *profile, void *tasks) {
+    task_table_watch(tasks, profile);
+}
+
+static struct error *write_export(const struct export_options *options, const struct format *format,
+                                  const struct export_request *request) {
     if (goes_to_stdout(options)) {
         AUTO_OUTPUT struct output out = console_stdout();
-        plan.format->write(&request, &out);
+        format->write(request, &out);
         return output_flush(&out);
     }
     AUTO_STAGED_FILE struct staged_file file = {0};
     TRY(staged_file_open(&file, options->output, 0666));
-    plan.format->write(&request, &file.out);
+    format->write(request, &file.out);
     return staged_file_commit(&file);
+}
+
+struct error *run_export(struct export_options *options) {
+    struct analysis *analysis = &options->analysis;
+    struct plan plan = {.format = find_format(options)};
+    if (!plan.format)
+        return no_format(options);
+    TRY(complete_plan(options, &plan));
+    TRY(analysis_open(analysis));
+    if (!goes_to_stdout(options))
+        TRY(refuse_to_replace_input(options));
+    CLEANUP(task_table_deinit) struct task_table tasks = {0};
+    analysis->prepare = plan.format->shows_threads ? watch_tasks : NULL;
+    analysis->prepare_context = &tasks;
+    TRY(analysis_read(analysis, plan.wanted));
+    task_table_finish(&tasks);
+
+    struct export_request request;
+    TRY(make_request(options, &plan, &request));
+    CLEANUP(second_pass_deinit) struct second_pass pass = {0};
+    if (plan.format->shows_threads)
+        TRY(find_critical_path(analysis, &pass));
+    AUTO_OUTPUT struct output filters = {0};
+    request.caption = caption_of(analysis->profile, &filters);
+    request.tasks = &tasks;
+    request.critical_path = pass.path;
+    return write_export(options, plan.format, &request);
 }
 
 extern const struct command export_command;
@@ -270,12 +378,25 @@ static const struct option_spec output_options[] = {
          "export wall time: CPU time plus off-CPU time, in nanoseconds"),
     SPEC(0, "bucket", TEXT, bucket, "SECONDS",
          "the interval that each row of csv and jsonl covers (default: 10)"),
+    SPEC(0, "split-cores", FLAG, split_cores, NULL,
+         "on a hybrid CPU, keep one event for each kind of core, as csv and jsonl always do"),
+    SPEC(0, "source", FLAG, source, NULL,
+         "put the hot lines of source code into the html page, with their costs"),
+    {0},
+};
+
+const struct option_spec source_search_options[] = {
+    OPTION(0, "prefix", PATH, struct source_search, prefix, "DIR",
+           "look for source files under this directory"),
+    OPTION(0, "prefix-strip", NUMBER, struct source_search, strip, "N",
+           "with --prefix, first drop N leading directories from their paths"),
     {0},
 };
 
 static const struct option_group groups[] = {
     {"Output", output_options, 0},
     ANALYSIS_OPTION_GROUPS(struct export_options, analysis.options),
+    {"Source", source_search_options, offsetof(struct export_options, source_search)},
     {0},
 };
 
@@ -285,10 +406,11 @@ const struct command export_command = {
     .example = "assay export -o profile.html\n"
                "assay export --format folded --weight period",
     .details = "Without --format, the output's extension selects the format: .html, .svg, .folded, "
-               ".pprof or .pb.gz, .firefox.json, .csv, .jsonl.\n"
+               ".pprof or .pb.gz, .firefox.json, .chrome.json, .csv, .jsonl.\n"
                "\n"
                "html, csv and jsonl hold every event. The other formats hold one: that of --event, "
-               "or else the first that has samples. Several recordings given with -i are merged.",
+               "or else the first that has samples; chrome adds the waits. Several recordings "
+               "given with -i are merged.",
     .groups = groups,
     .run = run,
 };

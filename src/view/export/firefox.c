@@ -150,7 +150,7 @@ static void put_frames(struct gecko *gecko) {
     MAP_EACH (uint32_t, id, &gecko->frames) {
         const struct function *function = profile_function(gecko->request->profile, *id);
         json_array(json, NULL);
-        json_u64(json, NULL, string_pool_number(&names, function->name));
+        json_u64(json, NULL, string_pool_number(&names, function->label));
         json_bool(json, NULL, false);
         json_u64(json, NULL, 0);
         for (int i = 0; i < UNUSED_COLUMNS; i++)

@@ -12,6 +12,7 @@ struct line {
 
 void export_folded(const struct export_request *request, struct output *out) {
     AUTO(spelling) *spelling = spelling_create(request->profile, escape_folded);
+    spelling->for_people = true;
     CLEANUP(map_deinit) struct map lines = MAP_OF(struct line, key);
     const char *comm = NULL;
     struct line_key key = {0};

@@ -62,10 +62,11 @@ static void put_type(struct pprof *pprof, uint32_t field, const struct value_typ
 
 // Continuous profilers know "samples" and "cpu" by name, and tools show the last type by default.
 static void choose_types(struct pprof *pprof, const struct profile_event *event) {
-    bool wall = pprof->profile->options.wall;
-    bool counts_time = wall || event->is_wait || event_is_clock(event->event);
+    bool counts_time = event->period_kind != PERIOD_COUNT;
     const char *unit = counts_time ? "nanoseconds" : "count";
-    const char *time_name = wall ? "wall" : event->is_wait ? event->name : "cpu";
+    const char *time_name = event->period_kind == PERIOD_WALL_TIME      ? "wall"
+                            : event->period_kind == PERIOD_OFF_CPU_TIME ? event->name
+                                                                        : "cpu";
     struct value_type *type = pprof->types;
     *type++ = (struct value_type){"samples", "count", WEIGHT_SAMPLES};
     if (event->multiplexed)
@@ -92,6 +93,11 @@ static void put_types(struct pprof *pprof, const struct profile_event *event) {
     if (event->time_estimated)
         put_string(pprof, &pprof->message, PROFILE_COMMENT,
                    "CPU time is estimated from the gaps between samples.");
+    if (event->unsampled.missing) {
+        AUTO_OUTPUT struct output text = {0};
+        unsampled_describe(&event->unsampled, &text);
+        put_string(pprof, &pprof->message, PROFILE_COMMENT, output_string(&text));
+    }
 }
 
 static void put_span(struct pprof *pprof) {

@@ -43,8 +43,9 @@ uint32_t spelling_word(struct spelling *spelling, const char *text) {
 
 static uint32_t function_word(struct spelling *spelling, uint32_t function) {
     uint32_t *known = &spelling->word_of_function[function];
+    const struct function *named = profile_function(spelling->profile, function);
     if (!*known)
-        *known = spelling_word(spelling, profile_function(spelling->profile, function)->name) + 1;
+        *known = spelling_word(spelling, spelling->for_people ? named->label : named->name) + 1;
     return *known - 1;
 }
 

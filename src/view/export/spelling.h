@@ -14,6 +14,7 @@ void escape_folded(struct output *out, const char *text);
 struct spelling {
     const struct profile *profile;
     escape_function *escape;
+    bool for_people; // functions go by their labels; set it before the first stack
     struct string_pool words;
     u32_vec word_lengths;
     uint32_t *word_of_function, *stack_of_path; // the number + 1, or 0 while it is not known

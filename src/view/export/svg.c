@@ -7,6 +7,7 @@
 #include "view/export/export.h"
 #include "view/export/stack_tree.h"
 #include "view/frame_class.h"
+#include "view/short_name.h"
 
 enum {
     IMAGE_WIDTH = 1200,
@@ -59,7 +60,7 @@ static void grow_tree(struct graph *graph) {
     AUTO_FREE uint32_t *labels = NEW_ARRAY(uint32_t, names_function_count(profile->names));
     for (uint32_t id = 0; id < names_function_count(profile->names); id++) {
         const struct function *function = profile_function(profile, id);
-        labels[id] = label_of(graph, function->name, frame_class_of(function));
+        labels[id] = label_of(graph, function->label, frame_class_of(function));
     }
     vec_push(&graph->boxes, (struct box){.node = TREE_ROOT});
     VEC_EACH (entry, &profile->entries) {
@@ -130,7 +131,7 @@ static void put_amount(const struct graph *graph, uint64_t weight) {
     if ((kind == WEIGHT_TIME && event->time_estimated) ||
         (kind == WEIGHT_SCALED && event->multiplexed))
         output_str(graph->out, "about ");
-    if (kind == WEIGHT_TIME || (kind != WEIGHT_SAMPLES && event_is_clock(event->event))) {
+    if (kind == WEIGHT_TIME || (kind != WEIGHT_SAMPLES && event->period_kind != PERIOD_COUNT)) {
         output_printf(graph->out, "%.3f ms", (double)weight / (double)NS_PER_MS);
         return;
     }
@@ -178,7 +179,10 @@ static void put_box(const struct graph *graph, const struct box *box, uint32_t r
     double room = (width - 2 * TEXT_INSET) / character_width;
     if (room >= FEWEST_CHARACTERS) {
         output_printf(out, "<text x=\"%.1f\" y=\"%u\">", x + TEXT_INSET, y + ROW_HEIGHT - 5);
-        put_text(out, name, (size_t)room);
+        AUTO_FREE char *brief =
+            (double)text_width(name) <= room ? str_copy(name) : short_name(name);
+        put_text(out, (double)text_width(brief) <= room ? brief : short_name_base(brief),
+                 (size_t)room);
         output_str(out, "</text>");
     }
     output_str(out, "</g>\n");
@@ -186,13 +190,15 @@ static void put_box(const struct graph *graph, const struct box *box, uint32_t r
 
 static void put_heading(const struct graph *graph) {
     enum {
-        LONGEST_TITLE = 80,
+        LONGEST_TITLE = 120,
         KEY_WIDTH = 76
     };
     const struct profile *profile = graph->request->profile;
     struct output *out = graph->out;
     output_printf(out, "<text x=\"%d\" y=\"26\" font-size=\"15\" font-weight=\"bold\">", MARGIN);
-    put_text(out, profile->events.items[graph->request->event].name, LONGEST_TITLE);
+    AUTO_FREE char *title = str_format("%s %s", profile->events.items[graph->request->event].name,
+                                       graph->request->caption.filters);
+    put_text(out, title, LONGEST_TITLE);
     output_printf(out, "</text>\n<text x=\"%d\" y=\"44\" fill=\"#5d6673\">", MARGIN);
     put_amount(graph, graph->boxes.items[TREE_ROOT].weight);
     if (graph->request->weight != WEIGHT_SAMPLES) {
@@ -203,13 +209,17 @@ static void put_heading(const struct graph *graph) {
     struct completeness stacks = profile_completeness(profile, graph->request->event);
     if (stacks.judged)
         output_printf(out, ", %s%.1f%% of stacks complete", stacks.estimated ? "about " : "",
-                      100 * (double)stacks.complete / (double)stacks.judged);
+                      stacks.percent);
     uint64_t lost = profile_lost(profile);
     if (lost) {
         output_str(out, ", ");
         output_grouped(out, lost, 0);
         output_str(out, " lost");
     }
+    const struct unsampled *unsampled = &profile->events.items[graph->request->event].unsampled;
+    if (unsampled->missing)
+        output_printf(out, ", %.0f%% not sampled",
+                      100 * (double)unsampled->missing / (double)unsampled->counted);
     output_str(out, "</text>\n");
     for (unsigned category = FRAME_USER; category <= FRAME_KERNEL; category++) {
         unsigned x = IMAGE_WIDTH - (FRAME_KERNEL + 1 - category) * KEY_WIDTH;

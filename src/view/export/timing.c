@@ -1,11 +1,27 @@
 #include "view/export/timing.h"
 
-enum thread_state entry_state(const struct profile *profile, const struct entry *entry) {
-    const struct location *leaf =
-        stacks_location(profile->workspace->stacks, entry->key.stack->locations[0]);
-    if (leaf->kind != LOCATION_WAIT)
-        return THREAD_RUNNING;
-    return leaf->offset == WAIT_PREEMPTED ? THREAD_PREEMPTED : THREAD_BLOCKED;
+struct wait_reasons wait_reasons_new(const struct profile *profile) {
+    return (struct wait_reasons){profile, NEW_ARRAY(uint8_t, profile->paths.count)};
+}
+
+void wait_reasons_deinit(struct wait_reasons *reasons) {
+    free(reasons->of_path);
+}
+
+bool entry_waits(struct wait_reasons *reasons, const struct entry *entry,
+                 enum wait_reason *reason) {
+    const struct profile *profile = reasons->profile;
+    const struct path *path = entry->path;
+    if (stacks_location(profile->workspace->stacks, entry->key.stack->locations[0])->kind !=
+        LOCATION_WAIT)
+        return false;
+    uint8_t *known = &reasons->of_path[path->id];
+    if (!*known)
+        *known = (uint8_t)(1 + wait_site_of((struct call_chain){profile->names, path->functions,
+                                                                path->depth})
+                                   .reason);
+    *reason = (enum wait_reason)(*known - 1);
+    return true;
 }
 
 uint64_t *recording_starts(const struct profile *profile) {

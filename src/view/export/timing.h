@@ -1,15 +1,19 @@
 // When a sample was taken, and what its thread was doing.
 #pragma once
 
+#include "analysis/waits/reason.h"
 #include "profile/profile.h"
 
-enum thread_state {
-    THREAD_RUNNING,
-    THREAD_BLOCKED,
-    THREAD_PREEMPTED
+// Remembers why the threads of a profile's paths waited.
+struct wait_reasons {
+    const struct profile *profile;
+    uint8_t *of_path; // 1 + an enum wait_reason; 0 until it is known
 };
 
-enum thread_state entry_state(const struct profile *profile, const struct entry *entry);
+struct wait_reasons wait_reasons_new(const struct profile *profile);
+void wait_reasons_deinit(struct wait_reasons *reasons);
+// False if the entry's thread was running.
+bool entry_waits(struct wait_reasons *reasons, const struct entry *entry, enum wait_reason *reason);
 
 static inline const struct entry *moment_entry(const struct profile *profile,
                                                const struct moment *moment) {

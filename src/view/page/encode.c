@@ -1,33 +1,17 @@
 #include "view/page/encode.h"
 
+#include "analysis/waits/reason.h"
+#include "base/text.h"
 #include "view/export/protobuf.h"
-#include "view/frame_class.h"
+#include "view/short_name.h"
 
-// Writes the nodes depth first, which makes each subtree a run, and renumbers the rows' nodes so.
-static void put_nodes(struct page_model *model, struct output *columns) {
-    struct placed {
-        uint32_t size, position, next_child, depth;
-    };
-    uint32_t count = stack_tree_count(&model->tree);
-    AUTO_FREE struct placed *nodes = NEW_ARRAY(struct placed, count);
-    AUTO_FREE uint32_t *order = NEW_ARRAY(uint32_t, count);
-    for (uint32_t i = count - 1; i > TREE_ROOT; i--)
-        nodes[stack_tree_node(&model->tree, i).parent].size += ++nodes[i].size;
-    nodes[TREE_ROOT].next_child = 1;
-    for (uint32_t i = TREE_ROOT + 1; i < count; i++) {
-        struct placed *parent = &nodes[stack_tree_node(&model->tree, i).parent];
-        nodes[i].position = parent->next_child;
-        nodes[i].next_child = nodes[i].position + 1;
-        nodes[i].depth = parent->depth + 1;
-        parent->next_child += nodes[i].size;
-        order[nodes[i].position] = i;
-    }
-    for (uint32_t i = 1; i < count; i++)
-        protobuf_varint(columns, nodes[order[i - 1]].depth + 1 - nodes[order[i]].depth);
-    for (uint32_t i = 1; i < count; i++)
-        protobuf_varint(columns, stack_tree_node(&model->tree, order[i]).label);
-    VEC_EACH (row, &model->rows)
-        row->node = nodes[row->node].position;
+// For each node, how far to climb from the node before it to its parent; then its function.
+static void put_nodes(const struct page_model *model, struct output *columns) {
+    const struct page_node *nodes = model->nodes.items;
+    for (size_t i = 1; i < model->nodes.count; i++)
+        protobuf_varint(columns, nodes[i - 1].depth + 1 - nodes[i].depth);
+    for (size_t i = 1; i < model->nodes.count; i++)
+        protobuf_varint(columns, nodes[i].function);
 }
 
 static int compare_rows(const void *left, const void *right) {
@@ -36,7 +20,7 @@ static int compare_rows(const void *left, const void *right) {
            : a->step != b->step ? compare_u64(a->step, b->step)
            : a->node != b->node ? compare_u64(a->node, b->node)
            : a->span != b->span ? compare_u64(a->span, b->span)
-                                : compare_u64(a->self, b->self);
+                                : compare_u64(a->inlined, b->inlined);
 }
 
 static void merge_rows(struct page_model *model) {
@@ -45,7 +29,9 @@ static void merge_rows(struct page_model *model) {
     VEC_EACH (row, &model->rows) {
         struct page_row *last = kept ? &model->rows.items[kept - 1] : NULL;
         if (last && compare_rows(last, row) == 0) {
-            page_row_add(last, row);
+            last->samples += row->samples;
+            last->weight += row->weight;
+            last->time_ns += row->time_ns;
         } else {
             ((struct page_track *)map_at(&model->tracks, row->track))->rows++;
             model->rows.items[kept++] = *row;
@@ -68,7 +54,7 @@ static void put_rows(const struct page_model *model, struct output *columns) {
                                                row->step == last.step ? row->node - last.node
                                                                       : row->node,
                                                row->span,
-                                               row->self,
+                                               row->inlined,
                                                row->samples,
                                                row->weight,
                                                row->time_ns == row->weight ? 0 : row->time_ns + 1};
@@ -87,37 +73,52 @@ static void put_functions(const struct page_model *model, struct json *json) {
     VEC_EACH (module, &model->modules.strings)
         json_string(json, NULL, *module);
     json_end_array(json);
+    CLEANUP(string_pool_deinit) struct string_pool pool = {0};
+    AUTO_FREE const char **shortened =
+        short_names(model->names.strings.items, model->names.strings.count, &pool);
     json_array(json, "functions");
     MAP_EACH (struct page_function, function, &model->functions) {
+        const char *name = model->names.strings.items[function->key.name];
+        const char *brief = shortened[function->key.name], *base = short_name_base(brief);
         json_array(json, NULL);
-        json_string(json, NULL, model->names.strings.items[function->key.name]);
+        json_string(json, NULL, name);
         json_u64(json, NULL, function->module);
         json_string(json, NULL, frame_class_name((enum frame_class)function->category));
+        if (!str_equal(base, name)) {
+            AUTO_FREE char *scope = str_copy_n(brief, (size_t)(base - brief));
+            json_string(json, NULL, scope);
+            json_string(json, NULL, base);
+        }
         json_end_array(json);
     }
     json_end_array(json);
 }
 
 static void put_tracks(const struct page_model *model, struct json *json) {
-    json_array(json, "threads");
-    MAP_EACH (struct page_thread, thread, &model->threads) {
-        json_object(json, NULL);
-        json_string(json, "name", thread->comm);
-        json_i64(json, "tid", thread->key.tid);
-        json_i64(json, "recording", thread->key.recording);
-        json_end_object(json);
-    }
-    json_end_array(json);
     json_array(json, "tracks");
     MAP_EACH (struct page_track, track, &model->tracks) {
         json_object(json, NULL);
         json_u64(json, "event", track->key.event);
         json_u64(json, "thread", track->key.thread);
-        json_u64(json, "state", track->key.state);
+        json_string(json, "wait", track->key.state ? wait_reason_name(track->key.state - 1) : "");
+        json_bool(json, "complete", track->key.complete);
         json_u64(json, "rows", track->rows);
         json_end_object(json);
     }
     json_end_array(json);
+}
+
+static void put_tints(struct json *json) {
+    json_object(json, "tints");
+    for (enum frame_class category = 0; category < FRAME_CLASS_COUNT; category++) {
+        struct tint tint = frame_class_colour(category)->tint;
+        json_array(json, frame_class_name(category));
+        json_i64(json, NULL, tint.hue);
+        json_i64(json, NULL, tint.saturation);
+        json_i64(json, NULL, tint.lightness);
+        json_end_array(json);
+    }
+    json_end_object(json);
 }
 
 void page_encode(struct page_model *model, struct json *json, struct output *columns) {
@@ -126,8 +127,9 @@ void page_encode(struct page_model *model, struct json *json, struct output *col
     put_rows(model, columns);
     json_u64(json, "stepNs", model->step_ns);
     json_u64(json, "steps", model->steps);
-    json_u64(json, "nodes", stack_tree_count(&model->tree));
+    json_u64(json, "nodes", model->nodes.count);
     json_u64(json, "rows", model->rows.count);
     put_functions(model, json);
     put_tracks(model, json);
+    put_tints(json);
 }
