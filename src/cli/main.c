@@ -76,9 +76,9 @@ static const struct command *find_command(const struct command *const *commands,
 }
 
 static bool only_perf_has(const char *word) {
-    static const char *const names[] = {"bench",  "c2c",    "check",    "daemon", "ftrace",
-                                        "iostat", "kallsyms", "kmem",   "kvm",
-                                        "kwork",  "lock",   "probe",    "test",   "timechart"};
+    static const char *const names[] = {"bench",  "c2c",      "check", "daemon",   "ftrace",
+                                        "iostat", "kallsyms", "kmem",  "kvm",      "kwork",
+                                        "lock",   "probe",    "test",  "timechart"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (str_equal(word, names[i]))
             return true;

@@ -35,7 +35,7 @@ enum rule_kind {
 };
 
 struct unwind_rule {
-    uint16_t kind;
+    uint8_t kind;
     // It was read off the instruction at the address, so it is wrong for a return address minus 1.
     bool only_if_exact;
     // The frame pointer points at the caller's, which has the return address above it.

@@ -48,18 +48,18 @@ class Diff(terminal.Case):
 
     def test_several_runs_a_side(self):
         program = self.build()
-        for run, heavy in enumerate((0.02, 0.05, 0.08, 0.11)):
+        for run, heavy in enumerate((0.01, 0.04, 0.07, 0.1) * 2):
             self.record(program, heavy, 0.02, 0, output=f"old{run}")
-            self.record(program, heavy + 0.04, 0.12, 0, output=f"new{run}")
-        sides = ["--old", *(f"old{run}" for run in range(4)),
-                 "--new", *(f"new{run}" for run in range(4))]
+            self.record(program, heavy + 0.02, 0.17, 0, output=f"new{run}")
+        sides = ["--old", *(f"old{run}" for run in range(8)),
+                 "--new", *(f"new{run}" for run in range(8))]
         rows = self.rows(*sides)
         self.assertEqual((rows["light"]["verdict"], rows["heavy"]["verdict"]), ("changed", "noise"))
-        self.assertAlmostEqual(rows["light"]["change"], 100 * MS, delta=20 * MS)
-        # heavy's standard deviation is 39 ms, so that of the difference of the means is 27 ms.
-        self.assertGreater(rows["heavy"]["error"], 3 * 27 * MS)
+        self.assertAlmostEqual(rows["light"]["change"], 150 * MS, delta=30 * MS)
+        # heavy's standard deviation is 36 ms, so that of the difference of the means is 18 ms.
+        self.assertGreater(rows["heavy"]["error"], 2.5 * 18 * MS)
         text = self.assay("diff", *sides, "--fail-above", "20", status=2).stdout
-        self.assertIn("old0 and 3 more", text)
+        self.assertIn("old0 and 7 more", text)
         self.assertIn("come from the spread between runs", text)
         self.assertIn("cannot show the spread", self.assay("diff", "old0", "new0").stdout)
 

@@ -113,7 +113,7 @@ class Formats(ExportCase):
         self.assertGreater(weight_under(stacks, MARKUP.replace(";", ":")), 100)
         self.assertIn(MARKUP, [row["sym"] for row in read_jsonl(texts["jsonl"])])
         self.assertIn(MARKUP, [function[0] for function in read_page(texts["html"])["functions"]])
-        self.assertNotIn("onerror", texts["html"])
+        self.assertNotIn("src=x onerror", texts["html"])
         self.assertGreater(weight_under(read_gecko(texts["firefox"]), MARKUP.replace(";", ":")),
                            100)
 

@@ -52,7 +52,7 @@ class Python(pythons.Case):
             stacks = self.folded()
             native, python = (sum(time for stack, time in stacks.items() if name in stack) / MS
                               for name in (";work", ";methods"))
-            # cpu-clock also counts time that the hypervisor took, and Python is found a moment late.
+            # cpu-clock also counts time that the hypervisor took, and Python is found a bit late.
             self.assertTrue(100 < native < 300 and 170 < python < 500, (native, python))
 
     def test_attaching_and_kill_9(self):

@@ -10,7 +10,8 @@ class Record(recording.Case):
     def test_counts_by_thread(self):
         self.record("-s", "-n", self.steps, "first=0.1", "threads=2", "release=0.03")
         table = self.assay("report", "-T").stdout
-        counts = sorted(int(count) / 1e9 for count in re.findall(r"^ +\d+ +\d+ +(\d+)$", table, re.M))
+        counts = sorted(int(count) / 1e9
+                        for count in re.findall(r"^ +\d+ +\d+ +(\d+)$", table, re.M))
         self.assertEqual(len(counts), 3, table)
         self.assertGreater(counts[0], 0.029)
         self.assertGreater(counts[2], 0.099)

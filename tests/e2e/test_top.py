@@ -80,7 +80,7 @@ class Tables(terminal.Case):
     def test_mistakes(self):
         for args, said in [(["-d", "0"], "--delay takes"), (["--decay", "200"], "0 to 100"),
                            (["--tui"], "needs a terminal"), (["-s", "smy"], "sym"),
-                           (["./missing"], "missing"), (["--overwrite"], "assay does not have")]:
+                           (["./missing"], "missing"), (["--bogus"], "--bogus")]:
             self.assertIn(said, self.assay(*TOP, *args, status=1).stderr)
 
 

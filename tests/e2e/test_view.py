@@ -46,7 +46,8 @@ class View(ExportCase):
         self.assertNotEqual(done.returncode, 0)
         self.assertIn("no-such-program", done.stderr)
         self.assertFalse((self.dir / "perf.data.html").exists())
-        self.assertIn("leave it out", self.assay("view", "-i", "perf.data", "true", status=1).stderr)
+        self.assertIn("leave it out",
+                      self.assay("view", "-i", "perf.data", "true", status=1).stderr)
 
     def test_ctrl_c_still_gives_a_page(self):
         with subprocess.Popen([harness.ASSAY, "view", "sh", "-c", "echo started; exec sleep 100"],

@@ -185,7 +185,8 @@ class Page(PageCase):
 
     def test_the_heading_follows_what_is_shown(self):
         self.compile("acts.c", "-pthread")
-        self.assay("record", "-e", "cpu-clock", "-go", "perf.data", "./acts", "1", "0", "late", "--", "x")
+        self.assay("record", "-e", "cpu-clock", "-go", "perf.data",
+                   "./acts", "1", "0", "late", "--", "x")
         stacks = self.folded()
         samples, late = sum(stacks.values()), weight_under(stacks, "late")
         self.show()

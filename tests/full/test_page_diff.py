@@ -55,7 +55,7 @@ class Comparison(PageCase):
         self.assertEqual(self.tooltip()["Total change"], self.table()["second_act"][3])
         hue, saturation = self.frame_hue(names.index("second_act"))
         self.assertTrue(hue < 20 and saturation > 0.6)
-        # The root of both threads grew only because everything did, which is no regression of its own.
+        # The root of both threads grew only because everything did: no regression of its own.
         self.assertEqual(rows[names[1]]["verdict"], "with-total")
         self.assertGreater(self.frame_hue(1)[0], 30)
 
@@ -89,10 +89,11 @@ class Comparison(PageCase):
     def test_wall_time_and_several_runs(self):
         self.need(os.geteuid() == 0, "only root is sure to get the stacks of waits")
         self.record_pair(["1", "1"], ["1", "6"], options=("-e", "cpu-clock", "--off-cpu"))
-        self.assertEqual(self.compare("--wall", "--children")["[blocked]"]["verdict"] != "noise", True)
+        self.assertNotEqual(self.compare("--wall", "--children")["[blocked]"]["verdict"], "noise")
 
         self.record_acts("1", "2", output="again.data", options=("-e", "cpu-clock", "--off-cpu"))
-        rows = self.compare("--wall", files=("--old", "old.data", "again.data", "--new", "new.data"))
+        rows = self.compare("--wall",
+                            files=("--old", "old.data", "again.data", "--new", "new.data"))
         self.assertIn("mean of 2 runs", self.text("#origin"))
         self.assertAlmostEqual(seconds_in(self.table()["first_act"][1]) * 1e9,
                                rows["first_act"]["old"]["time_ns"] / 2, delta=1e6)

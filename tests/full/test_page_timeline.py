@@ -32,8 +32,10 @@ class Timeline(PageCase):
 
         self.assertEqual(list(self.point_at(self.asleep, "sleep")[1]), ["Waiting: sleep"])
         self.assertEqual(list(self.point_at(self.asleep, "sh")[1]), ["Waiting: child"])
-        x = NAMES_WIDTH + self.asleep * (self.browser.area("#timeline canvas")["width"] - NAMES_WIDTH)
-        colours = {self.pixels("#timeline", x, AXIS_HEIGHT + (LANES.index(lane) + 0.5) * LANE_HEIGHT)[0]
+        width = self.browser.area("#timeline canvas")["width"]
+        x = NAMES_WIDTH + self.asleep * (width - NAMES_WIDTH)
+        colours = {self.pixels("#timeline", x,
+                               AXIS_HEIGHT + (LANES.index(lane) + 0.5) * LANE_HEIGHT)[0]
                    for lane in ("sh", "sleep", "early")}
         self.assertEqual(len(colours), 3)
 
@@ -47,7 +49,8 @@ class Timeline(PageCase):
 
     def test_zooming_into_a_span(self):
         self.press("l")
-        self.browser.point(self.timeline_place(self.asleep - 0.05), self.timeline_place(self.asleep),
+        self.browser.point(self.timeline_place(self.asleep - 0.05),
+                           self.timeline_place(self.asleep),
                            pressed=True)
         self.press("z")
         self.assertEqual({self.point_at(share, "Critical path")[0] for share in (0.01, 0.99)},

@@ -5,12 +5,14 @@ from webdriver import DOWN, ENTER, ESCAPE, SHIFT, TAB
 
 ACCENT = (0x6a, 0x4f, 0xe0, 255)
 # The controls that something else lies over, or that lie outside the window.
-COVERED = """[...document.querySelectorAll("nav button, nav select, nav input, footer button, #chosen button, th")]
+COVERED = """[...document.querySelectorAll(
+    "nav button, nav select, nav input, footer button, #chosen button, th")]
   .filter(control => {
     if (!control.offsetParent) return false;
     control.scrollIntoView({block: "center"});
     const {left, right, top, bottom} = control.getBoundingClientRect();
-    return [left + 4, right - 4].some(x => !control.contains(document.elementFromPoint(x, (top + bottom) / 2)));
+    return [left + 4, right - 4].some(
+        x => !control.contains(document.elementFromPoint(x, (top + bottom) / 2)));
   }).map(control => control.id || control.textContent)"""
 
 
@@ -38,7 +40,8 @@ class LongNames(PageCase):
         self.assertEqual(self.text("#matched"), "no such function")
 
         self.press(ESCAPE + "i/::weigh<")
-        for held, fruit, place in ("", "Apple", "1/2"), ("", "Pear", "2/2"), (SHIFT, "Apple", "1/2"):
+        for held, fruit, place in (("", "Apple", "1/2"), ("", "Pear", "2/2"),
+                                   (SHIFT, "Apple", "1/2")):
             self.press(ENTER, held)
             self.assertIn(f"weigh<…{fruit}…>", self.text("#status"))
             self.assertRegex(self.text("#matched"), f"% matched · {place}$")

@@ -55,7 +55,8 @@ class Versions(pythons.Case):
         (self.dir / "main.c").write_text("int Py_BytesMain(int, char **);\n"
                                          "int main(int n, char **words) {"
                                          " return Py_BytesMain(n, words); }\n")
-        self.run_tool("gcc", "main.c", "libpython3.12.so.1.0", f"-Wl,-rpath,{self.dir}", "-o", "app")
+        self.run_tool("gcc", "main.c", "libpython3.12.so.1.0", f"-Wl,-rpath,{self.dir}",
+                      "-o", "app")
         self.env["PYTHONHOME"] = str(home)
         self.check_both_samplers(self.dir / "app")
 

@@ -33,7 +33,8 @@ class Kernel(lab.Case):
             r"(\w+) [tT] ([^$\s]\S*)\t(\[\w+\])", self.as_root(r"grep '\]$' /proc/kallsyms")))
         frames = self.sh("assay script -F ip,sym,dso | grep -v kernel.kallsyms | sort -u").stdout
         seen = set()
-        for address, name, module in re.findall(r"\b(ffff[89a-f]\w{11}) (\S+) \((\[.*\])\)", frames):
+        in_kernel = re.findall(r"\b(ffff[89a-f]\w{11}) (\S+) \((\[.*\])\)", frames)
+        for address, name, module in in_kernel:
             start = symbols[bisect.bisect(symbols, (int(address, 16), "~")) - 1][0]
             self.assertIn((start, name, module), symbols)
             seen.add(module)

@@ -39,7 +39,7 @@ static const struct thread_exit *exit_that_ended(const struct history *history,
     // The last wait of a thread that lives on may just have been cut short by the recording's end.
     if (wait == vec_last(&waiter->waits) && reason != REASON_CHILD && !waiter->end)
         return NULL;
-    size_t count = COUNT_BEFORE(exits, end);
+    size_t count = exits->items ? COUNT_BEFORE(exits, end) : 0;
     for (size_t i = count; i-- && count - i < MOST_EXITS_TRIED && exits->items[i].time >= earliest;)
         if (may_wait_for(history, waiter, exits->items[i].thread))
             return &exits->items[i];

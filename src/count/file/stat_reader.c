@@ -66,7 +66,8 @@ static void take_new_events(struct player *player) {
 static struct event_spec *spec_of_id(struct player *player, uint64_t id) {
     const struct event *event = header_event_of_id(player->header, id);
     take_new_events(player);
-    return event ? player->list.specs.items[event->index] : NULL;
+    bool is_listed = event && event->index < player->list.specs.count;
+    return is_listed ? player->list.specs.items[event->index] : NULL;
 }
 
 static void take_update(struct player *player, struct cursor body) {

@@ -5,9 +5,7 @@
 enum {
     MOST_CODES = 1 << 16,
     LONGEST_TEXT = 1024, // characters; the rest is cut off
-    LARGEST_LINE_TABLE = 4 << 20,
-    TRUSTED_AFTER = 8,
-    RECHECKED_EVERY = 64
+    LARGEST_LINE_TABLE = 4 << 20
 };
 
 void python_codes_init(struct python_codes *codes, const struct python_layout *layout) {
@@ -58,32 +56,20 @@ static const char *read_string(struct python_codes *codes, const struct remote_m
     return string_pool_intern(&codes->names, *string ? string : "[unnamed]");
 }
 
-// Returns whether they are what they were.
-static bool read_lines(const struct python_layout *layout, const struct remote_memory *memory,
+static void read_lines(const struct python_layout *layout, const struct remote_memory *memory,
                        struct python_code *code) {
-    size_t size =
-        min_u64(remote_word(memory, code->table_object + layout->bytes.size), LARGEST_LINE_TABLE);
+    uint64_t object = remote_word(memory, code->address + layout->code.line_table);
+    size_t size = min_u64(remote_word(memory, object + layout->bytes.size), LARGEST_LINE_TABLE);
     AUTO_FREE uint8_t *table = NEW_ARRAY(uint8_t, size + 1);
-    if (!memory->read(memory->context, code->table_object + layout->bytes.data, table, size))
+    if (!memory->read(memory->context, object + layout->bytes.data, table, size))
         size = 0;
     uint64_t hash = hash_bytes(table, size) + code->first_line;
     if (hash == code->table_hash)
-        return true;
+        return;
     code->table_hash = hash;
     code->lines.count = 0;
     (layout->style == PYTHON_FRAME_OBJECTS ? python_lines_decode_3_10 : python_lines_decode)(
         cursor_over(table, size), code->first_line, &code->lines);
-    return false;
-}
-
-static void read_contents(struct python_codes *codes, const struct remote_memory *memory,
-                          struct python_code *code) {
-    const char *file = read_string(codes, memory, code->file_object);
-    const char *name = read_string(codes, memory, code->name_object);
-    if (!read_lines(codes->layout, memory, code) || file != code->file || name != code->name)
-        code->matches = 0;
-    code->file = file;
-    code->name = name;
 }
 
 // By the name of its type, as a program that embeds Python may have its own copy of PyCode_Type.
@@ -106,21 +92,15 @@ const struct python_code *python_code_at(struct python_codes *codes,
     const struct python_layout *layout = codes->layout;
     if (!is_code_object(codes, memory, address))
         return NULL;
-    uint64_t file = remote_word(memory, address + layout->code.file);
-    uint64_t name = remote_word(memory, address + layout->code.name);
-    uint64_t table = remote_word(memory, address + layout->code.line_table);
-    uint32_t first_line = (uint32_t)remote_word(memory, address + layout->code.first_line);
     if (codes->by_address.count == MOST_CODES)
         forget_codes(codes);
     struct python_code *code = map_upsert(&codes->by_address, &address, NULL);
-    bool is_same = code->file_object == file && code->name_object == name &&
-                   code->table_object == table && code->first_line == first_line;
-    code->matches = is_same ? code->matches + 1 : 0;
-    code->file_object = file;
-    code->name_object = name;
-    code->table_object = table;
-    code->first_line = first_line;
-    if (code->matches < TRUSTED_AFTER || code->matches % RECHECKED_EVERY == 0)
-        read_contents(codes, memory, code);
+    if (code->name && code->read_at_stop == codes->stop)
+        return code;
+    code->read_at_stop = codes->stop;
+    code->file = read_string(codes, memory, remote_word(memory, address + layout->code.file));
+    code->name = read_string(codes, memory, remote_word(memory, address + layout->code.name));
+    code->first_line = (uint32_t)remote_word(memory, address + layout->code.first_line);
+    read_lines(layout, memory, code);
     return code;
 }

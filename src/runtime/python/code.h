@@ -1,8 +1,8 @@
 // The names and lines of a process's code objects, remembered by address.
 //
 // A code object never changes, but it may be freed, and another be made at its address, even with
-// its strings where the old ones were. So its fields are compared each time, and the text behind
-// them too until it has been the same many times in a row, and now and then afterwards.
+// its strings where the old ones were. So nothing is trusted from one stop of the process to the
+// next: what is saved is reading an object twice in one stack, and decoding the same lines again.
 #pragma once
 
 #include "base/containers/map.h"
@@ -17,13 +17,14 @@ struct python_code {
     python_line_vec lines;
 
     // code.c's own.
-    uint64_t file_object, name_object, table_object, table_hash;
-    uint64_t matches;
+    uint64_t table_hash;
+    uint64_t read_at_stop;
 };
 
 struct python_codes {
     const struct python_layout *layout;
     uint64_t code_type; // the address of PyCode_Type, once it was seen
+    uint64_t stop;      // the caller adds 1 whenever the process may have run
     struct map by_address;
     struct string_pool names;
 };

@@ -149,6 +149,7 @@ void python_read_stack(struct python_reader *reader, const struct remote_memory 
     const struct python_layout *layout = &reader->layout;
     struct walk walk = {reader, layout, memory, thread, frames, 0};
     frames->count = 0;
+    reader->codes.stop++;
     if (walk_state(&walk, thread->state))
         return;
     size_t tried = 0;

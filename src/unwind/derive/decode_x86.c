@@ -175,7 +175,7 @@ static size_t immediate_size(const struct fields *fields) {
 static void read_immediate(struct cursor *bytes, struct fields *fields) {
     size_t size = immediate_size(fields);
     if (size == 1)
-        fields->immediate = (int8_t)cursor_u8(bytes);
+        fields->immediate = (int32_t)(int8_t)cursor_u8(bytes);
     else if (size == 4)
         fields->immediate = cursor_i32(bytes);
     else

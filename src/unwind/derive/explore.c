@@ -111,8 +111,8 @@ static void run_instruction(const struct architecture *architecture, struct code
 
 void exploration_begin(struct exploration *exploration, uint64_t origin) {
     struct code_path path = {.address = origin};
-    for (uint16_t number = 0; number < UNWIND_REGISTERS; number++)
-        path.registers[number] = (struct term){TERM_REGISTER, number, 0};
+    for (int number = 0; number < UNWIND_REGISTERS; number++)
+        path.registers[number] = (struct term){TERM_REGISTER, (uint16_t)number, 0};
     exploration->visited = MAP_OF(struct visit, address);
     exploration_add(exploration, &path);
 }

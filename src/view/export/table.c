@@ -41,6 +41,7 @@ static struct map gather_rows(const struct export_request *request, struct spell
                       "%s holds no date, so its times count from boot; perf record -k mono and "
                       "assay record store one",
                       recording->name);
+    spelling->for_people = true;
     struct map rows = MAP_OF(struct table_row, key);
     VEC_EACH (entry, &profile->entries) {
         if (!export_includes(request, entry))

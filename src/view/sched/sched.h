@@ -20,6 +20,6 @@ struct timehist_printer {
 };
 
 // A `tell` of struct schedule_options, whose context is a struct timehist_printer.
-void timehist_print_event(void *printer, const struct sched_event *event);
+void timehist_print_event(void *context, const struct sched_event *event);
 // The run time of each task, and the idle time of each CPU.
 void timehist_print_summary(const struct schedule *schedule, struct output *out);

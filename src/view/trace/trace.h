@@ -12,7 +12,7 @@ struct syscall_printer {
 };
 
 // A `tell` of struct syscall_options, whose context is a struct syscall_printer.
-void syscall_print(void *printer, const struct syscall *call);
+void syscall_print(void *context, const struct syscall *call);
 
 // `lost` is the number of entries and returns that were not seen.
 void syscall_totals_print(const syscall_totals_vec *totals, uint64_t lost, struct output *out);

@@ -92,8 +92,9 @@ static uint64_t put_chain(const struct waits_view *view, struct output *out) {
     struct stretch shorts = {0};
     for (const struct path_step *step = view->path.items; step < end;) {
         struct stretch own = {.programs = 1};
-        for (const struct program *program = step->program; step < end && step->program == program;)
+        do
             stretch_add(&own, step++);
+        while (step < end && step->program == own.first->program);
         if (!view->everything && own.length < whole / SHORT_PARTS) {
             for (const struct path_step *each = own.first; each < step; each++)
                 stretch_add(&shorts, each);
