@@ -47,7 +47,7 @@ struct sample_keys *sample_keys_create(const struct sort_keys *keys) {
     made->tuples = (struct map){.item_size = size, .key_size = size};
     made->cgroups = MAP_OF(struct named_cgroup, id);
     if (made->trace_keys.count)
-        made->trace_cells = trace_cells_create(made->trace_keys);
+        made->trace_cells = trace_cells_create(made->trace_keys, keys->raw_trace);
     return TAKE(made);
 }
 

@@ -73,6 +73,7 @@ struct sort_keys {
     const char *parent;     // a valid pattern (profile/pattern.h), which SORT_PARENT needs
     bool full_source_paths; // else only as much of a path as tells files apart
     bool full_module_paths;
+    bool raw_trace;                          // as if each key of a tracepoint ended in /raw
     bool nanoseconds;                        // in SORT_TIME
     const struct sample_keys *sample_values; // for those of KEY_OF_SAMPLE
 };

@@ -41,12 +41,12 @@ bool trace_key_exists(const struct header *header, const char *typed) {
     return false;
 }
 
-struct trace_cells *trace_cells_create(string_vec keys) {
+struct trace_cells *trace_cells_create(string_vec keys, bool all_raw) {
     struct trace_cells *cells = NEW(struct trace_cells);
     size_t size = keys.count * sizeof(uint32_t);
     VEC_EACH (key, &keys)
         vec_push(&cells->keys,
-                 (struct trace_key){without_suffix(*key), str_ends(*key, RAW_SUFFIX)});
+                 (struct trace_key){without_suffix(*key), all_raw || str_ends(*key, RAW_SUFFIX)});
     cells->tuples = (struct map){.item_size = size, .key_size = size};
     vec_resize(&cells->tuple, keys.count);
     return cells;

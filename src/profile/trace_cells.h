@@ -11,7 +11,7 @@ bool trace_key_exists(const struct header *header, const char *key);
 
 struct trace_cells;
 
-struct trace_cells *trace_cells_create(string_vec keys);
+struct trace_cells *trace_cells_create(string_vec keys, bool all_raw);
 void trace_cells_destroy(struct trace_cells *cells);
 DEFINE_AUTO(trace_cells);
 

@@ -38,14 +38,30 @@ static bool step_out_of_bare_frame(struct walk *walk, unsigned words) {
     return step_by_rule(walk, &rule) == GO_ON;
 }
 
-// A trampoline is called through a pointer, aligns the stack, and calls on. CPython's -X perf puts
-// one before each Python function, and a perf map does not give their code.
+// A frame that is found by the frame pointer would be found from any stack pointer, so for such a
+// frame the instructions must say that it has this size.
+static bool frame_has_its_size(const struct walk *walk) {
+    enum stack_end unused;
+    const struct unwind_rule *rule = find_rule(walk, walk->at, &unused);
+    if (!rule || !rule->cfa_from_fp)
+        return rule != NULL;
+    const struct unwind_rule *from_sp = find_derived_rule(walk, BASIS_STACK_POINTER);
+    return from_sp && from_sp->kind == RULE_PLAIN && !from_sp->cfa_from_fp &&
+           walk->at.sp + (uint64_t)from_sp->cfa_offset == walk->at.fp + (uint64_t)rule->cfa_offset;
+}
+
+// A trampoline aligns the stack, and calls on. CPython's -X perf puts one before each Python
+// function, and a perf map does not give their code. It is called through a pointer, or is the tail
+// call of a function that was called directly, which needs more proof.
 static bool step_out_of_trampoline(struct walk *walk) {
     uint64_t caller;
-    return !has_link_register(walk->architecture) &&
-           stack_read(&walk->memory, walk->at.sp + walk->architecture->word_size, &caller) &&
-           site_of(walk, caller) == SITE_INDIRECT_CALL &&
-           site_of(walk, walk->at.pc) == SITE_UNREADABLE && step_out_of_bare_frame(walk, 1);
+    if (has_link_register(walk->architecture) || site_of(walk, walk->at.pc) != SITE_UNREADABLE ||
+        !stack_read(&walk->memory, walk->at.sp + walk->architecture->word_size, &caller))
+        return false;
+    enum return_site site = site_of(walk, caller);
+    return (site == SITE_INDIRECT_CALL || site == SITE_DIRECT_CALL) &&
+           step_out_of_bare_frame(walk, 1) &&
+           (site == SITE_INDIRECT_CALL || frame_has_its_size(walk));
 }
 
 // Tests a guess: wrong ones do not survive several steps by rule. The walk must have caught up.

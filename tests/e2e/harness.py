@@ -17,6 +17,7 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 ASSAY = pathlib.Path(os.environ.get("ASSAY", ROOT / "build/assay")).resolve()
 SHARED = pathlib.Path(os.environ.get("ASSAY_SHARED", ROOT.parent / "shared"))
 PROGRAMS = ROOT / "tests/programs"
+DOWNLOADS = pathlib.Path(os.environ.get("ASSAY_CACHE", ASSAY.parent / "downloads"))
 INAPPLICABLE = "does not apply here: "
 
 
@@ -62,6 +63,15 @@ class Case(unittest.TestCase):
         self.only_where(SHARED.exists(), f"{SHARED} is absent")
         self.need((SHARED / name).exists(), f"{SHARED / name} is absent")
         return SHARED / name
+
+    def conda(self, name, *packages):
+        """The prefix of an environment from conda-forge, which is installed once."""
+        prefix = DOWNLOADS / name
+        if not prefix.exists():
+            self.need_tool("micromamba")
+            subprocess.run(["micromamba", "create", "-q", "-y", "-p", prefix, "-c", "conda-forge",
+                            *packages], check=True)
+        return prefix
 
     def run_tool(self, *command, status=0, text=True, env=None, **options):
         options.setdefault("timeout", 300)

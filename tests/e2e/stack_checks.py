@@ -9,9 +9,12 @@ START = rf"_start;{LIBC};{LIBC}"
 
 
 class StackCase(harness.Case):
+    SAMPLER = "perf"
+
     def record(self, *command, how=("-g",)):
         self.need_sampling()
-        self.assay("record", *how, "-e", "cpu-clock:u", "-F", "1500", "--", *command)
+        self.assay("record", "--sampler", self.SAMPLER, *how, "-e", "cpu-clock:u", "-F", "1500",
+                   "--", *command)
 
     def stacks(self, *options):
         """Each stack once, from the root to the leaf, without the thread's name."""

@@ -86,6 +86,7 @@ class MadeUp(harness.Case):
                          {("2", "1"): 3, ("1", "256"): 1, ("1", "1"): 1, ("0", "0"): 1})
         self.assertEqual(samples("next_pid/raw"), {("0",): 2, ("1",): 2, ("2",): 2})
         self.assertEqual(sorted(samples("trace").values()), [1, 1, 1, 1, 2])
+        self.assertIn("prev_state=256 ", self.assay("report", "-s", "trace", "--raw-trace").stdout)
 
 
 class Recorded(recording.Case):

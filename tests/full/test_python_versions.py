@@ -1,30 +1,14 @@
-"""Python frames in every supported version of CPython, as conda-forge and Debian build it.
-
-The first run installs conda-forge's builds with micromamba, into ASSAY_PYTHONS (build/pythons).
-"""
-import os
-import pathlib
+"""Python frames in every supported version of CPython, as conda-forge and Debian build it."""
 import shutil
-import subprocess
-import sys
 
-sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[1] / "e2e"))
-
-import harness  # noqa: E402
-import pythons  # noqa: E402
-
-FOLDER = pathlib.Path(os.environ.get("ASSAY_PYTHONS", harness.ROOT / "build/pythons")).resolve()
+import harness
+import pythons
 
 
 class Versions(pythons.Case):
-    def conda(self, version):
-        python = FOLDER / version / "bin/python"
-        if not python.exists():
-            self.need_tool("micromamba")
-            package = "python-freethreading" if version.endswith("t") else "python"
-            subprocess.run(["micromamba", "create", "-q", "-y", "-p", FOLDER / version, "-c",
-                            "conda-forge", f"{package}={version.rstrip('t')}"], check=True)
-        return python
+    def python(self, version):
+        package = "python-freethreading" if version.endswith("t") else "python"
+        return self.conda(f"python-{version}", f"{package}={version.rstrip('t')}") / "bin/python"
 
     def check_both_samplers(self, python, **options):
         for sampler in "perf", "ptrace":
@@ -32,25 +16,25 @@ class Versions(pythons.Case):
                 self.check_scenes(python, "--sampler", sampler, **options)
 
     def test_3_10(self):
-        self.check_both_samplers(self.conda("3.10"), qualified=False)
+        self.check_both_samplers(self.python("3.10"), qualified=False)
 
     def test_3_11(self):
-        self.check_both_samplers(self.conda("3.11"))
+        self.check_both_samplers(self.python("3.11"))
 
     def test_3_12(self):
-        self.check_both_samplers(self.conda("3.12"))
+        self.check_both_samplers(self.python("3.12"))
 
     def test_3_13(self):
-        self.check_both_samplers(self.conda("3.13"))
+        self.check_both_samplers(self.python("3.13"))
 
     def test_3_14(self):
-        self.check_both_samplers(self.conda("3.14"))
+        self.check_both_samplers(self.python("3.14"))
 
     def test_3_14_free_threaded(self):
-        self.check_both_samplers(self.conda("3.14t"), extension=False)  # it has no limited API
+        self.check_both_samplers(self.python("3.14t"), extension=False)  # it has no limited API
 
     def test_a_stripped_shared_library(self):
-        home = self.conda("3.12").parents[1]
+        home = self.python("3.12").parents[1]
         self.run_tool("strip", "-o", "libpython3.12.so.1.0", home / "lib/libpython3.12.so.1.0")
         (self.dir / "main.c").write_text("int Py_BytesMain(int, char **);\n"
                                          "int main(int n, char **words) {"
@@ -71,7 +55,7 @@ class Versions(pythons.Case):
         self.check_both_samplers(self.dir / "python3", qualified=minor > 10)
 
     def test_another_version_says_so_and_stays_native(self):
-        said = self.record("-g", self.conda("3.9"), "-S", "svc.py", "0.2", "methods").stderr
+        said = self.record("-g", self.python("3.9"), "-S", "svc.py", "0.2", "methods").stderr
         self.assertRegex(said, r"python3.9 is an old Python, so its stacks have native frames only")
         self.assert_mostly(self.folded(), "_PyEval_EvalFrameDefault")
 

@@ -116,5 +116,13 @@ class OtherLanguages(StackCase):
         self.assertNotIn("[", "".join(hottest))
 
 
+class CUnderPtrace(C):
+    SAMPLER = "ptrace"
+
+
+class OtherLanguagesUnderPtrace(OtherLanguages):
+    SAMPLER = "ptrace"
+
+
 if __name__ == "__main__":
     harness.main()

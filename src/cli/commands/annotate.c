@@ -15,7 +15,6 @@ struct annotate_run {
     struct code_options code;
     const char *symbol;
     double percent_limit;
-    struct annotation_measure measure;
     enum toggle colour;
     bool stdio, tui, json, dump, group, show_samples, show_period, skip_missing, quiet;
 };
@@ -144,7 +143,7 @@ static bool is_chosen_before(const choice_vec *choices, const struct choice *cho
 static void print_function(const struct annotate_run *run, const choice_vec *choices,
                            const struct choice *choice, const struct function *function,
                            struct output *out) {
-    struct annotation_style style = {run->code.listing, run->measure,
+    struct annotation_style style = {run->code.listing,
                                      toggle_value(run->colour, console_has_colour()), run->quiet};
     AUTO_VEC VEC(struct annotation *) columns = {0};
     VEC_EACH (each, choices)
@@ -206,11 +205,10 @@ static struct error *annotate(struct annotate_run *run, int argc, char **argv) {
         run->symbol = argv[0];
     if (run->show_samples && run->show_period)
         return error_new("choose one of --show-nr-samples and --show-total-period");
-    run->measure.unit = run->show_period    ? SHOW_PERIOD
-                        : run->show_samples ? SHOW_SAMPLES
-                                            : SHOW_PERCENT;
-    bool prints = run->stdio || run->json || run->dump || run->group || run->show_period ||
-                  run->measure.of_event || run->measure.of_hits;
+    run->code.listing.measure.unit = run->show_period    ? SHOW_PERIOD
+                                     : run->show_samples ? SHOW_SAMPLES
+                                                         : SHOW_PERCENT;
+    bool prints = run->stdio || run->json || run->dump || run->group || run->show_period;
     if (run->tui && prints)
         return error_new("--tui cannot go with --stdio, --json or another option that prints text");
     if (run->code.annotate.sources.strip && !run->code.annotate.sources.prefix)
@@ -247,17 +245,6 @@ static int run_annotate(int argc, char **argv) {
     return exit_status(error);
 }
 
-static struct error *set_percent_type(void *member, const char *type) {
-    struct annotation_measure *measure = member;
-    measure->of_event = str_starts(type, "global-");
-    measure->of_hits = str_ends(type, "-hits");
-    AUTO_FREE char *spelled = str_format("%s-%s", measure->of_event ? "global" : "local",
-                                         measure->of_hits ? "hits" : "period");
-    return str_equal(type, spelled)
-               ? NULL
-               : error_new("choose local-period, local-hits, global-period or global-hits");
-}
-
 static struct error *set_colour(void *colour, const char *mode) {
     static const char *const modes[] = {
         [TOGGLE_DEFAULT] = "auto", [TOGGLE_OFF] = "never", [TOGGLE_ON] = "always"};
@@ -281,10 +268,6 @@ static const struct option_spec output_options[] = {
          "leave out functions whose machine code cannot be read"),
     SPEC('n', "show-nr-samples", FLAG, show_samples, NULL, "show sample counts, not percentages"),
     SPEC(0, "show-total-period", FLAG, show_period, NULL, "show event counts, not percentages"),
-    OPTION_CALLING(0, "percent-type", set_percent_type, struct annotate_run, measure, "TYPE",
-                   "local-period, local-hits, global-period or global-hits: percentages of the "
-                   "function or of the whole event, by event count or by number of samples "
-                   "(default: local-period)"),
     SPEC(0, "group", FLAG, group, NULL, "show the events side by side, in perf's layout"),
     SPEC(0, "stdio", FLAG, stdio, NULL, "print text, even on a terminal"),
     SPEC(0, "stdio2", FLAG, stdio, NULL, NULL),

@@ -205,7 +205,6 @@ const struct perf_options report_refused_options[] = {
     {"--branch-history --stitch-lbr --total-cycles", NEEDS_SPECIAL_HARDWARE},
     {"--gtk", NEEDS_PLUG_IN},
     {"--samples", "a profile keeps no single samples; 'assay script --time' prints them"},
-    {"--raw-trace", "tracepoints are printed by their own format; --sort FIELD shows a field"},
     {0},
 };
 

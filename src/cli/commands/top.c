@@ -253,6 +253,8 @@ static const struct option_spec table_options[] = {
     SPEC(0, "fields", TEXT, arguments.fields, "KEYS",
          "the columns: overhead, sample, period and any sort key"),
     SPEC(0, "show-total-period", FLAG, arguments.show_period, NULL, "add the sum of the periods"),
+    SPEC(0, "raw-trace", FLAG, arguments.raw_trace, NULL,
+         "show the fields of tracepoints as they are stored, and not by their print format"),
     SPEC('w', "column-widths", TEXT, arguments.widths, "WIDTHS", "fixed widths, such as 10,0,20"),
     {0},
 };
@@ -334,7 +336,6 @@ const struct command top_command = {
         {"-b --branch-any -j --branch-filter --branch-history --stitch-lbr",
          NEEDS_SPECIAL_HARDWARE},
         {"-D --dump-symtab", "symbols are loaded only as samples need them; nm lists a binary's"},
-        {"--raw-trace", "tracepoints are printed by their own format; --sort FIELD shows a field"},
         {"--sym-annotate", "in the browser, press a on the function"}),
     .options_first = true,
     .run = run,

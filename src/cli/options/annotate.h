@@ -1,4 +1,4 @@
-// The options that annotate and top share.
+// The options that annotate shares with the browser of report and top.
 #pragma once
 
 #include "cli/options/options.h"

@@ -105,6 +105,7 @@ static struct error *choose_keys(const struct report_arguments *arguments,
     report->by_mode = table->show_modes || has_column(&table->fields, COLUMN_KERNEL) ||
                       has_column(&table->fields, COLUMN_USER);
     keys->full_source_paths = arguments->full_source_paths;
+    keys->raw_trace = arguments->raw_trace;
     keys->full_module_paths = analysis->options.verbose;
     keys->nanoseconds = arguments->nanoseconds;
     keys->parent = arguments->parent ? arguments->parent : USUAL_PARENT;

@@ -15,7 +15,7 @@ struct report_arguments {
     struct observer_options observer;
     bool inverted, memory, wall, latency, hierarchy, exclude_other, split_cores;
     bool show_samples, show_period, show_time, show_modes, skip_empty, quiet;
-    bool full_source_paths, nanoseconds;
+    bool full_source_paths, nanoseconds, raw_trace;
     bool stdio, tui, json, header, header_only, show_info, stats, dump, unsorted, tasks, mmaps;
 };
 

@@ -57,6 +57,8 @@ const struct option_spec report_column_options[] = {
          "add each row's share in kernel mode and in user mode"),
     SPEC(0, "metric", LIST, metrics, "NAME=FORMULA",
          "add a column computed from events, such as ipc=instructions/cycles"),
+    SPEC(0, "raw-trace", FLAG, raw_trace, NULL,
+         "show the fields of tracepoints as they are stored, and not by their print format"),
     SPEC(0, "full-source-path", FLAG, full_source_paths, NULL,
          "show whole paths of source files (default: as much as tells them apart)"),
     SPEC(0, "ns", FLAG, nanoseconds, NULL, "show the time key to the nanosecond"),

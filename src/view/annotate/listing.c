@@ -243,6 +243,15 @@ bool listing_has_line_sums(const struct code_listing *listing) {
     return false;
 }
 
+double measure_percent(const struct annotation_measure *measure,
+                       const struct annotation *annotation, const struct weights *part,
+                       const struct weights *function) {
+    const struct weights *whole = measure->of_event ? &annotation->event_total : function;
+    if (!measure->of_hits)
+        return weights_percent(part, whole);
+    return whole->samples ? 100.0 * (double)part->samples / (double)whole->samples : 0;
+}
+
 double listing_percent(const struct annotation *annotation, const struct weights *part) {
     return weights_percent(part, &(struct weights){.scaled = code_cost_sum(&annotation->cost)});
 }

@@ -3,12 +3,24 @@
 
 #include "analysis/annotation/annotation.h"
 
+// What the columns of a listing hold.
+struct annotation_measure {
+    enum {
+        SHOW_PERCENT,
+        SHOW_SAMPLES,
+        SHOW_PERIOD
+    } unit;
+    bool of_event; // a percentage is of the whole event, and not of the function
+    bool of_hits;  // a percentage compares numbers of samples, and not their periods
+};
+
 // All zeroes lists by address, with each run of instructions under its source line.
 struct listing_options {
     bool by_line;   // file by file, each hot line with its instructions
     bool no_source; // instructions alone
     bool no_fold;   // keep long stretches without samples
     bool raw_bytes, full_paths;
+    struct annotation_measure measure;
 };
 
 enum listing_line_kind {
@@ -44,5 +56,9 @@ const char *listing_jump_marks(const struct listing_line *line);
 struct weights listing_line_sum(const struct listing_line *line);
 bool listing_has_line_sums(const struct code_listing *listing);
 
+// `function` is the whole of which a local percentage is taken.
+double measure_percent(const struct annotation_measure *measure,
+                       const struct annotation *annotation, const struct weights *part,
+                       const struct weights *function);
 // Shares are of the function's samples, calls included.
 double listing_percent(const struct annotation *annotation, const struct weights *part);

@@ -23,7 +23,7 @@ static void set_colour(const struct printer *printer, const char *code) {
 }
 
 static int column_width(const struct printer *printer) {
-    return printer->style->measure.unit == SHOW_PERIOD ? PERIOD_WIDTH : COST_WIDTH;
+    return printer->style->listing.measure.unit == SHOW_PERIOD ? PERIOD_WIDTH : COST_WIDTH;
 }
 
 static void print_share(const struct printer *printer, const struct weights *weights) {
@@ -32,7 +32,7 @@ static void print_share(const struct printer *printer, const struct weights *wei
         output_repeat(printer->out, ' ', (size_t)width);
         return;
     }
-    const struct annotation_measure *measure = &printer->style->measure;
+    const struct annotation_measure *measure = &printer->style->listing.measure;
     struct weights function = printer->annotation->cost.self;
     weights_add(&function, &printer->annotation->cost.calls);
     double percent = measure_percent(measure, printer->annotation, weights, &function);

@@ -18,7 +18,7 @@ static int by_address_and_column(const void *a, const void *b) {
 }
 
 static int column_width(const struct annotation_style *style) {
-    return style->measure.unit == SHOW_PERIOD ? 12 : 8;
+    return style->listing.measure.unit == SHOW_PERIOD ? 12 : 8;
 }
 
 static void print_title(struct annotation *const *annotations, size_t count,
@@ -27,15 +27,16 @@ static void print_title(struct annotation *const *annotations, size_t count,
         [SHOW_PERCENT] = "Percent", [SHOW_SAMPLES] = "Samples", [SHOW_PERIOD] = "Period"};
     AUTO_OUTPUT struct output title = {0};
     output_printf(&title, " %-*s|\tSource code & Disassembly of ", (int)count * column_width(style),
-                  units[style->measure.unit]);
+                  units[style->listing.measure.unit]);
     output_text(&title, annotations[0]->module);
     for (size_t i = 0; i < count; i++) {
         output_str(&title, i ? ", " : " for ");
         output_text(&title, annotations[i]->event);
     }
     output_printf(&title, " (%" PRIu64 " samples, percent: %s %s)",
-                  annotations[0]->cost.self.samples, style->measure.of_event ? "global" : "local",
-                  style->measure.of_hits ? "hits" : "period");
+                  annotations[0]->cost.self.samples,
+                  style->listing.measure.of_event ? "global" : "local",
+                  style->listing.measure.of_hits ? "hits" : "period");
     output_printf(out, "%s\n", output_string(&title));
     output_repeat(out, '-', text_width(output_string(&title)));
     output_char(out, '\n');
@@ -43,7 +44,7 @@ static void print_title(struct annotation *const *annotations, size_t count,
 
 static void print_cell(const struct cell *cell, const struct annotation_style *style,
                        struct output *out) {
-    const struct annotation_measure *measure = &style->measure;
+    const struct annotation_measure *measure = &style->listing.measure;
     struct weights self = cell ? cell->instruction->cost.self : (struct weights){0};
     double percent =
         cell ? measure_percent(measure, cell->annotation, &self, &cell->annotation->cost.self) : 0;

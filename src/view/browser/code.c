@@ -98,7 +98,10 @@ static void rebuild(struct pane *pane) {
 }
 
 static void draw_share(const struct code *code, struct pen *pen, const struct weights *weights) {
-    double percent = weights ? listing_percent(code->annotation, weights) : 0;
+    const struct annotation_measure *measure = &code->pane.browser->options.listing.measure;
+    struct weights function = code->annotation->cost.self;
+    weights_add(&function, &code->annotation->cost.calls);
+    double percent = weights ? measure_percent(measure, code->annotation, weights, &function) : 0;
     if (!weights || !weights->samples)
         pen_printf(pen, STYLE_PLAIN, "%*s", SHARE_WIDTH, "");
     else if (code->pane.browser->options.show_samples)

@@ -42,17 +42,19 @@ void journal_add_notice(struct journal *journal, enum notice_kind kind, pid_t ti
 
 size_t snapshot_size(const struct snapshot *snapshot) {
     return sizeof *snapshot + snapshot->script_frame_count * sizeof(struct placed_frame) +
-           round_up(snapshot->stack_size + 1, 8);
+           snapshot->chain_length * sizeof(uint64_t) + round_up(snapshot->stack_size + 1, 8);
 }
 
 void journal_add_snapshot(struct journal *journal, struct snapshot snapshot,
-                          const struct placed_frame *frames, const void *stack) {
+                          const struct placed_frame *frames, const uint64_t *chain,
+                          const void *stack) {
     struct output *out = &journal->snapshots;
     size_t end = out->size + snapshot_size(&snapshot);
     begin_block(journal);
     snapshot.header.type = JOURNAL_SNAPSHOT;
     output_bytes(out, &snapshot, sizeof snapshot);
     output_bytes(out, frames, snapshot.script_frame_count * sizeof *frames);
+    output_bytes(out, chain, snapshot.chain_length * sizeof *chain);
     output_bytes(out, stack, snapshot.stack_size);
     output_repeat(out, 0, end - out->size);
 }

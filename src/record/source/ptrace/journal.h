@@ -28,10 +28,11 @@ struct placed_frame {
     uint64_t anchor;  // see struct script_frame
 };
 
-// Followed by its script frames, innermost first, and its stack, padded to 8 bytes.
+// Followed by its script frames, innermost first; by its frame-pointer chain, as the kernel would
+// give it; and by its stack, padded to 8 bytes.
 struct snapshot {
     struct perf_event_header header;
-    uint64_t script_frame_count, stack_size;
+    uint64_t script_frame_count, chain_length, stack_size;
     uint64_t time, weight;
     int32_t pid, tid, cpu;
     enum snapshot_kind kind;
@@ -73,7 +74,8 @@ struct stamp journal_stamp(struct journal *journal, const struct event *event, p
 struct output *journal_records(struct journal *journal);
 void journal_add_notice(struct journal *journal, enum notice_kind kind, pid_t tid, uint64_t time);
 void journal_add_snapshot(struct journal *journal, struct snapshot snapshot,
-                          const struct placed_frame *frames, const void *stack);
+                          const struct placed_frame *frames, const uint64_t *chain,
+                          const void *stack);
 void journal_flush(struct journal *journal);
 
 bool block_is_journal(const struct block *block);

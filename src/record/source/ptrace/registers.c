@@ -28,6 +28,7 @@ bool registers_read(pid_t tid, struct thread_registers *registers, struct syscal
                    r.r8,  r.r9,     r.r10, r.r11, r.r12, r.r13, r.r14, r.r15},
         .pc = r.rip,
         .sp = r.rsp,
+        .fp = r.rbp,
         .thread_pointer = r.fs_base,
         .goroutine = r.r14};
     bool in_call = (int32_t)r.orig_rax >= 0;
@@ -53,6 +54,7 @@ enum {
     PERF_SP = 31,
     PERF_PC = 32,
     GOROUTINE_REGISTER = 28,
+    FRAME_POINTER = 29,
     ARM32_SP = 13,
     ARM32_PC = 15
 };
@@ -80,6 +82,7 @@ bool registers_read(pid_t tid, struct thread_registers *registers, struct syscal
     }
     *registers = registers_at(r.wide[PERF_PC], r.wide[PERF_SP], false);
     memcpy(registers->values, r.wide, sizeof registers->values);
+    registers->fp = r.wide[FRAME_POINTER];
     registers->goroutine = r.wide[GOROUTINE_REGISTER];
     ptrace(PTRACE_GETREGSET, tid, NT_ARM_TLS,
            &(struct iovec){&registers->thread_pointer, sizeof registers->thread_pointer});

@@ -13,7 +13,7 @@ enum {
 struct thread_registers {
     uint64_t abi;                    // PERF_SAMPLE_REGS_ABI_*
     uint64_t values[MOST_REGISTERS]; // by perf's numbers; 0 where unknown
-    uint64_t pc, sp;
+    uint64_t pc, sp, fp;
     uint64_t thread_pointer;
     uint64_t goroutine; // where Go keeps the current one; anything at all in other programs
 };

@@ -80,6 +80,10 @@ static const struct placed_frame *script_frames_of(const struct snapshot *snapsh
     return (const struct placed_frame *)(snapshot + 1);
 }
 
+static const uint64_t *chain_of(const struct snapshot *snapshot) {
+    return (const uint64_t *)(script_frames_of(snapshot) + snapshot->script_frame_count);
+}
+
 // Gives the sample the snapshot's registers and stack, as the kernel would have.
 static void set_copy(struct sample *sample, const struct snapshot *snapshot, uint64_t mask,
                      uint64_t registers[MOST_REGISTERS]) {
@@ -90,7 +94,7 @@ static void set_copy(struct sample *sample, const struct snapshot *snapshot, uin
     if (snapshot->registers.abi)
         sample->user_registers =
             (struct sample_registers){snapshot->registers.abi, mask, (const uint8_t *)registers};
-    sample->stack = (const uint8_t *)(script_frames_of(snapshot) + snapshot->script_frame_count);
+    sample->stack = (const uint8_t *)(chain_of(snapshot) + snapshot->chain_length);
     sample->stack_valid = snapshot->stack_size;
     sample->stack_size = round_up(snapshot->stack_size + snapshot->whole_stack, 8);
 }
@@ -128,7 +132,8 @@ static const u64_vec *unwind(struct transcriber *transcriber, const struct snaps
     struct machine *machine = transcriber->machine;
     struct thread *thread = machine_thread(machine, snapshot->pid, snapshot->tid);
     unwound_frame_vec *native = &transcriber->native;
-    struct sample copy = {0};
+    struct sample copy = {.chain = (const uint8_t *)chain_of(snapshot),
+                          .chain_length = snapshot->chain_length};
     uint64_t registers[MOST_REGISTERS];
     set_copy(&copy, snapshot, unwind_register_mask(transcriber->elf_machine), registers);
     native->count = 0;

@@ -10,12 +10,14 @@ enum {
     UNBOUNDED_STACK_BYTES = 256 << 10,
     // Stops that are no fair sample are accepted once this many intervals are uncharged.
     MOST_SKIPPED_INTERVALS = 8,
-    MOST_RETRIES = 3
+    MOST_RETRIES = 3,
+    LONGEST_CHAIN = 1024
 };
 
 #define SHORTEST_SLEEP (300 * NS_PER_US) // less may be the time that a CPU takes to wake up
 #define LONGEST_WAKE_UP (50 * NS_PER_US) // of CPU time, from being woken to the end of the call
 #define LEAST_SETTLED (20 * NS_PER_US)
+#define WITHOUT_POINTER_AUTHENTICATION ((UINT64_C(1) << 48) - 1)
 
 void watcher_init(struct watcher *watcher) {
     tracees_init(&watcher->tracees);
@@ -27,6 +29,7 @@ void watcher_deinit(struct watcher *watcher) {
     map_deinit(&watcher->python_binaries);
     journal_deinit(&watcher->journal);
     vec_free(&watcher->stack);
+    vec_free(&watcher->chain);
     vec_free(&watcher->script_frames);
 }
 
@@ -83,6 +86,35 @@ static void copy_stack(struct watcher *watcher, struct tracee *tracee) {
     tracee->runtime.stack_end = end ? end : sp + snapshot->stack_size;
 }
 
+// Only a chain that leaves the copy is of use: it leads from Go's system stack, or from that of a
+// signal handler, to the thread's own. The unwinder decides whether to believe it.
+static void follow_frame_pointers(struct watcher *watcher, const struct tracee *tracee) {
+    struct snapshot *snapshot = &watcher->snapshot;
+    const struct thread_registers *registers = &snapshot->registers;
+    uint64_t record[2] = {registers->fp}; // the caller's frame pointer, and the return address
+    bool leaves_copy = false;
+    watcher->chain.count = 0;
+    vec_push(&watcher->chain, (uint64_t)PERF_CONTEXT_USER);
+    vec_push(&watcher->chain, registers->pc);
+    while (registers->abi == PERF_SAMPLE_REGS_ABI_64 && watcher->chain.count < LONGEST_CHAIN) {
+        uint64_t fp = record[0], offset = fp - registers->sp;
+        bool is_copied =
+            offset < snapshot->stack_size && snapshot->stack_size - offset >= sizeof record;
+        if (is_copied)
+            memcpy(record, watcher->stack.items + offset, sizeof record);
+        else if (!memory_map_find(&tracee->process->map, fp) ||
+                 remote_copy(tracee->tid, fp, record, sizeof record) != sizeof record)
+            break;
+        const struct mmap_record *code =
+            memory_map_find(&tracee->process->map, record[1] & WITHOUT_POINTER_AUTHENTICATION);
+        if (!code || !code->executable)
+            break;
+        leaves_copy |= !is_copied;
+        vec_push(&watcher->chain, record[1]);
+    }
+    snapshot->chain_length = leaves_copy ? watcher->chain.count : 0;
+}
+
 static void begin_snapshot(struct watcher *watcher, const struct tracee *tracee,
                            enum snapshot_kind kind) {
     watcher->snapshot =
@@ -104,6 +136,7 @@ static void read_snapshot(struct watcher *watcher, struct tracee *tracee, enum s
         return;
     }
     copy_stack(watcher, tracee);
+    follow_frame_pointers(watcher, tracee);
     if (!process->interpreter)
         return;
     struct remote_memory memory = remote_cache_begin(&watcher->cache, tracee->tid);
@@ -124,7 +157,7 @@ static void refresh_map(struct watcher *watcher, struct tracee *tracee) {
 static void write_snapshot(struct watcher *watcher, uint64_t time) {
     watcher->snapshot.time = time;
     journal_add_snapshot(&watcher->journal, watcher->snapshot, watcher->script_frames.items,
-                         watcher->stack.items);
+                         watcher->chain.items, watcher->stack.items);
 }
 
 // Waits.

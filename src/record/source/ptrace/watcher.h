@@ -33,6 +33,7 @@ struct watcher {
     // The snapshot at hand.
     struct snapshot snapshot;
     VEC(uint8_t) stack;
+    u64_vec chain;
     placed_frame_vec script_frames;
     struct remote_cache cache;
 };
