@@ -2,7 +2,9 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "count/default_events.h"
+#include "events/pmu.h"
 #include "events/syntax/parser.h"
 #include "support/check.h"
 #include "support/scripted_kernel.h"
@@ -36,6 +38,15 @@ static void meter_destroy(struct meter *meter) {
 }
 DEFINE_AUTO(meter);
 
+static void meter_open(struct meter *meter, enum aggregation_mode mode) {
+    counting_configure(&meter->list, &meter->target, true, false);
+    assert_ok(counters_open(&meter->list, &meter->target, (struct counters_options){0}, NULL,
+                            &meter->counters));
+    aggregation_init(&meter->aggregation, mode);
+    aggregation_add_counters(&meter->aggregation, &meter->target, meter->counters);
+    totals_init(&meter->totals, &meter->aggregation, &meter->target, false);
+}
+
 static struct meter *meter_create(enum scripted_cpu cpu, const char *events,
                                   struct target_options where, enum aggregation_mode mode) {
     struct meter *meter = NEW(struct meter);
@@ -43,12 +54,7 @@ static struct meter *meter_create(enum scripted_cpu cpu, const char *events,
     assert_ok(target_init(&meter->target, &meter->machine->kernel, &where, false));
     assert_ok(events ? event_list_parse(&meter->list, &meter->machine->kernel, events)
                      : stat_events_add_basic(&meter->list, &meter->target));
-    counting_configure(&meter->list, &meter->target, true, false);
-    assert_ok(counters_open(&meter->list, &meter->target, (struct counters_options){0}, NULL,
-                            &meter->counters));
-    aggregation_init(&meter->aggregation, mode);
-    aggregation_add_counters(&meter->aggregation, &meter->target, meter->counters);
-    totals_init(&meter->totals, &meter->aggregation, &meter->target, false);
+    meter_open(meter, mode);
     return meter;
 }
 
@@ -220,6 +226,44 @@ static void names_of_threads_stay_text(void **state) {
                   "app-100,1,,cs,1000000000,100.00,1.000,/sec\n");
 }
 
+// Counts with --topdown on a CPU that lists these five events, of which each counts its value.
+static void assert_topdown(const char *const names[5], const uint64_t values[5]) {
+    AUTO(meter) *meter = NEW(struct meter);
+    meter->machine = scripted_create(SCRIPTED_PLAIN);
+    meter->machine->counters = 5;
+    const struct kernel *kernel = &meter->machine->kernel;
+    assert_ok(target_init(&meter->target, kernel, &ONE_THREAD, false));
+    assert_true(error_discard(stat_events_add_topdown(&meter->list, kernel, false)));
+    for (int i = 0; i < 5; i++) {
+        AUTO_FREE char *path = str_format(PMU_FOLDER "/cpu/events/%s", names[i]);
+        AUTO_FREE char *terms = str_format("event=0,umask=%d", i + 1);
+        scripted_write(meter->machine, path, terms);
+    }
+    assert_ok(stat_events_add_topdown(&meter->list, kernel, false));
+    meter_open(meter, AGGREGATE_ALL);
+    for (uint32_t event = 0; event < 5; event++)
+        count(meter, event, ANY, values[event], 1000, 1000);
+    end_run(meter, 1000);
+    AUTO_OUTPUT struct output out = {0};
+    stat_print_totals(&out, &CSV, &meter->totals, "'app'");
+    static const char *const wanted[] = {"40.00,retiring", "10.00,bad speculation",
+                                         "20.00,frontend bound", "30.00,backend bound"};
+    for (size_t i = 0; i < COUNT_OF(wanted); i++)
+        if (!strstr(output_string(&out), wanted[i]))
+            fail_msg("no %s in %s", wanted[i], output_string(&out));
+}
+
+static void topdown_on_new_and_old_cores(void **state) {
+    (void)state;
+    assert_topdown((const char *[]){"slots", "topdown-retiring", "topdown-bad-spec",
+                                    "topdown-fe-bound", "topdown-be-bound"},
+                   (uint64_t[]){1000, 400, 100, 200, 300});
+    assert_topdown((const char *[]){"topdown-total-slots", "topdown-slots-retired",
+                                    "topdown-slots-issued", "topdown-fetch-bubbles",
+                                    "topdown-recovery-bubbles"},
+                   (uint64_t[]){1000, 400, 470, 200, 30});
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(default_table),
@@ -229,6 +273,7 @@ int main(void) {
         cmocka_unit_test(time_on_other_cpus_is_not_multiplexing),
         cmocka_unit_test(ratios_need_the_same_modes),
         cmocka_unit_test(mean_and_spread),
+        cmocka_unit_test(topdown_on_new_and_old_cores),
         cmocka_unit_test(sockets_and_units),
         cmocka_unit_test(names_of_threads_stay_text)};
     return cmocka_run_group_tests(tests, NULL, NULL);

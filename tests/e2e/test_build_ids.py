@@ -62,6 +62,18 @@ class Listing(IdCase):
                       stdout=pipe)
         self.assertIn(f"{ZEROS} {program}", self.lines("buildid-list", "-H"))
 
+    def test_inject_adds_the_ids_that_a_pipe_lacks(self):
+        self.need_sampling()
+        program = self.build()
+        piped = self.perf("record", "--no-buildid-mmap", "-e", "cpu-clock:u", "-o", "-", program,
+                          text=False).stdout
+        injected = self.assay("inject", "-b", input=piped, text=False).stdout
+        (self.dir / "perf.data").write_bytes(injected)
+        self.assertIn(f"{FIRST} {program}", self.lines("buildid-list"))
+        self.assertIn("spin", self.perf("report", "--stdio").stdout)
+        self.assertIn("is the input",
+                      self.assay("inject", "-i", "perf.data", "-o", "perf.data", status=1).stderr)
+
     def test_ids_from_the_table_and_from_mappings_both_count(self):
         made = madeup.Recording()
         event = made.event()

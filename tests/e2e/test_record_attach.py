@@ -32,6 +32,24 @@ class Attach(recording.Case):
         self.assertEqual({"first", "second"} & {row["sym"] for row in rows}, {"second"})
         self.assertIn("worker", self.perf("report", "--stdio").stdout)
 
+    def test_children_that_exist_need_tree(self):
+        for tree in [], ["--tree"]:
+            process = self.start_steps(["fork"], ["second=0.05"])
+            (self.dir / "perf.data").unlink(missing_ok=True)
+            said = self.record_the_rest(process, *tree, "-p", process.pid)
+            self.assertEqual("second" in self.samples_by(), bool(tree))
+            self.assertEqual("--tree" in said, not tree, said)
+
+    def test_a_second_p_adds_to_the_first(self):
+        other = self.start_steps([], ["first=0.05"])
+        process = self.start_steps([], ["second=0.05"])
+        recorder = self.start_recording("-p", other.pid, "-p", process.pid)
+        for each in other, process:
+            each.stdin.write("\n")
+            self.finish(each)
+        self.finish(recorder)
+        self.assertLessEqual({"first", "second"}, set(self.samples_by()))
+
     def test_one_thread(self):
         process = self.start_steps(["threads=2"], ["release=0.1", "second=0.05"])
         chosen = max(set(map(int, os.listdir(f"/proc/{process.pid}/task"))) - {process.pid})

@@ -1,4 +1,5 @@
 """The options of `record` and `top` that perf's users type less often."""
+import os
 import pathlib
 import re
 
@@ -8,7 +9,9 @@ import recording
 
 class Record(recording.Case):
     def test_counts_by_thread(self):
-        self.record("-s", "-n", self.steps, "first=0.1", "threads=2", "release=0.03")
+        # On one CPU the threads switch to each other, where the kernel would swap their events.
+        self.record("-s", "-n", "taskset", "-c", min(os.sched_getaffinity(0)), self.steps,
+                    "first=0.1", "threads=2", "release=0.03")
         table = self.assay("report", "-T").stdout
         counts = sorted(int(count) / 1e9
                         for count in re.findall(r"^ +\d+ +\d+ +(\d+)$", table, re.M))

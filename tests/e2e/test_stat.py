@@ -170,6 +170,15 @@ class Output(counting.Case):
                                      "page-faults"])
         self.assertIn("LLC-load-misses", names[-1])
 
+    def test_report_repeats_what_was_recorded_by_either_program(self):
+        def faults(said):
+            return re.search(r"^ *(\d+) +page-faults", said, re.M)[1]
+
+        for recorder in self.assay, self.perf:
+            counted = faults(recorder("stat", "record", "-e", "page-faults", self.counted).stderr)
+            for reporter in self.assay, self.perf:
+                self.assertEqual(faults(reporter("stat", "report").stderr), counted)
+
     def test_times_as_events(self):
         elapsed, user, system = self.counts("-e", "duration_time,user_time,system_time", self.steps,
                                             "first=0.05", "nap=2")

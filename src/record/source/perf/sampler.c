@@ -24,6 +24,17 @@ static struct error *open_tracker(struct sampler *sampler, const struct sampling
                          &sampler->tracker);
 }
 
+// At a switch between a task and a child that inherited all of its events, the kernel swaps their
+// events, and the count of whoever then exits with the original goes unreported. One event that is
+// not inherited prevents the swap.
+static struct error *open_anchor(struct sampler *sampler, const struct target *target) {
+    struct event_spec *spec =
+        event_list_add(&sampler->anchor_list, "dummy:u", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+    spec->event.attr.exclude_kernel = spec->event.attr.exclude_hv = 1;
+    return counters_open(&sampler->anchor_list, target, (struct counters_options){0},
+                         sampler->notes, &sampler->anchor);
+}
+
 static void take_over_tracking(struct perf_event_attr *attr,
                                const struct perf_event_attr *tracker) {
     attr->mmap = tracker->mmap;
@@ -94,6 +105,8 @@ struct error *sampler_open(struct sampler *sampler, struct sampling_options *opt
     struct counters_options how = {.per_cpu = true, .strict_frequency = options->strict_frequency};
     TRY(counters_open(&options->events, target, how, notes, &sampler->counters));
     TRY(open_tracker(sampler, options, target));
+    if (options->counts_by_thread && target->kind != TARGET_CPUS)
+        TRY(open_anchor(sampler, target));
     describe_events(sampler, target);
     VEC_EACH (event, &sampler->header.events)
         if (!(*event)->ids.count)
@@ -105,6 +118,8 @@ struct error *sampler_open(struct sampler *sampler, struct sampling_options *opt
 }
 
 void sampler_deinit(struct sampler *sampler) {
+    counters_destroy(sampler->anchor);
+    event_list_deinit(&sampler->anchor_list);
     counters_destroy(sampler->tracker);
     counters_destroy(sampler->counters);
     event_list_deinit(&sampler->tracker_list);

@@ -10,8 +10,8 @@
 
 // Start from all zeroes.
 struct sampler {
-    struct counters *counters, *tracker;
-    struct event_list tracker_list;
+    struct counters *counters, *tracker, *anchor;
+    struct event_list tracker_list, anchor_list;
     struct header header;
     struct notes *notes;
 };
