@@ -172,10 +172,12 @@ class Output(counting.Case):
 
     def test_report_repeats_what_was_recorded_by_either_program(self):
         def faults(said):
-            return re.search(r"^ *(\d+) +page-faults", said, re.M)[1]
+            self.assertRegex(said, r"\d +page-faults")
+            return re.search(r"(\d+) +page-faults", said)[1]
 
         for recorder in self.assay, self.perf:
-            counted = faults(recorder("stat", "record", "-e", "page-faults", self.counted).stderr)
+            counted = faults(recorder("stat", "record", "-o", "perf.data", "-e", "page-faults",
+                                      self.counted).stderr)
             for reporter in self.assay, self.perf:
                 self.assertEqual(faults(reporter("stat", "report").stderr), counted)
 
