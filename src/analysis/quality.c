@@ -23,7 +23,8 @@ static const char *cure_for(unsigned cause, const struct event *event) {
     switch (cause) {
     case STACK_COPY_TOO_SHORT:
         if (event && event->attr.sample_stack_user >= LARGEST_STACK_COPY)
-            return "rebuild with -fno-omit-frame-pointer; the kernel copies no more of a stack";
+            return "record with --sampler ptrace, or rebuild with -fno-omit-frame-pointer; the "
+                   "kernel copies no more of a stack";
         return "copy more of the stack: record with --call-graph auto,65528";
     case STACK_NO_RULES:
         return event ? "rebuild the code that has no CFI with -fasynchronous-unwind-tables or "
@@ -39,8 +40,9 @@ static const char *cure_for(unsigned cause, const struct event *event) {
                : event->attr.freq ? "record with a lower -F, so that no stack copy is dropped"
                                   : "record with a larger -c, so that no stack copy is dropped";
     case STACK_UNREADABLE:
-        return "rebuild with -fstack-clash-protection or -fno-omit-frame-pointer; the kernel's "
-               "copy of a stack stops at a large array that was never touched";
+        return "record with --sampler ptrace, or rebuild with -fstack-clash-protection or "
+               "-fno-omit-frame-pointer; the kernel's copy of a stack stops at a large array that "
+               "was never touched";
     default:
         return NULL;
     }

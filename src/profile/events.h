@@ -42,9 +42,8 @@ struct profile_event {
     uint32_t kinds_of_core;     // that were merged into it; else 0
     struct unsampled unsampled; // of whole recordings, whatever the filters
     bool is_wait, multiplexed, time_estimated, time_capped, has_stacks;
-    uint64_t enabled_ns, running_ns;      // as in struct event_totals
-    double sampling_ratio;                // in percent; negative if there is none
-    uint64_t stack_ends[STACK_END_COUNT]; // samples by how their stack ends, where that is known
+    uint64_t enabled_ns, running_ns; // as in struct event_totals
+    double sampling_ratio;           // in percent; negative if there is none
 };
 
 typedef VEC(struct profile_event) profile_event_vec;

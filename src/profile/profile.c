@@ -222,16 +222,10 @@ void profile_finish(struct profile *profile) {
     if (filter_chooses_functions(builder->filter))
         profile_keep_entries(profile, is_chosen);
 
-    VEC_EACH (event, &profile->events) {
+    VEC_EACH (event, &profile->events)
         event->kept = (struct weights){0};
-        memset(event->stack_ends, 0, sizeof event->stack_ends);
-    }
-    VEC_EACH (entry, &profile->entries) {
-        struct profile_event *event = &profile->events.items[entry->key.event];
-        weights_add(&event->kept, &entry->weights);
-        if (entry->key.stack_end < STACK_END_COUNT)
-            event->stack_ends[entry->key.stack_end] += entry->weights.samples;
-    }
+    VEC_EACH (entry, &profile->entries)
+        weights_add(&profile->events.items[entry->key.event].kept, &entry->weights);
 }
 
 const struct entry_detail *profile_detail(const struct profile *profile,

@@ -109,9 +109,6 @@ void manual_print(const struct command *command, struct output *out) {
     }
     put_perf_options(out, "OPTIONS OF PERF THAT ARE ACCEPTED AND NOT NEEDED", command->accepted);
     put_perf_options(out, "OPTIONS OF PERF THAT ARE REFUSED", command->refused);
-    if (command->absent)
-        put_between(out, ".SH \"DIFFERENCES FROM PERF\"\nThese options of perf are refused:\n",
-                    command->absent, "\n");
     output_str(out, ".SH \"SEE ALSO\"\n.BR assay (1)\n");
 }
 

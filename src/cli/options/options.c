@@ -142,7 +142,6 @@ static void parser_init(struct parser *parser, const struct command *command, vo
     bind_perf_options(parser, command->accepted, ACTION_ACCEPT);
     bind_perf_options(parser, command->refused, ACTION_REFUSE);
     bind_negations(parser);
-    bind_perf_options(parser, PERF_OPTIONS({command->absent, NULL}), ACTION_REFUSE);
     bind_perf_options(parser, PERF_OPTIONS({"-h --help", NULL}), ACTION_HELP);
     vec_push(&parser->long_options, (struct option){0});
 }
@@ -292,9 +291,8 @@ static struct error *apply(struct parser *parser, int code, int argc, char **arg
         negate(binding);
         return NULL;
     case ACTION_REFUSE:
-        return error_new("%s is an option of perf %s that assay does not have%s%s", spelling,
-                         parser->command->name, binding->reason ? ": " : "",
-                         binding->reason ? binding->reason : "");
+        return error_new("%s is an option of perf %s that assay does not have: %s", spelling,
+                         parser->command->name, binding->reason);
     case ACTION_HELP:
         show_help(parser->command);
     default:

@@ -94,8 +94,6 @@ struct command {
     const struct command *const *subcommands; // ends with NULL; may be NULL
     const struct perf_options *accepted;      // they only tune what assay does anyway; or NULL
     const struct perf_options *refused;       // the error gives the reason; or NULL
-    // perf's options that are not built, so that the error can say so: "-S --snapshot --aio".
-    const char *absent;
     bool options_first; // the first operand ends the options, as it starts a command to run
     // argv[0] is the command's last word. Returns the exit status.
     int (*run)(int argc, char **argv);

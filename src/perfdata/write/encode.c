@@ -137,16 +137,6 @@ void encode_ksymbol(struct output *out, const struct stamp *stamp,
     encode_end(out, start, stamp);
 }
 
-void encode_deferred(struct output *out, const struct stamp *stamp,
-                     const struct deferred_record *deferred) {
-    size_t start = begin(out, RECORD_CALLCHAIN_DEFERRED, stamp, 0);
-    uint64_t count = min_u64(deferred->count, LONGEST_TEXT / 8);
-    put_u64(out, deferred->cookie);
-    put_u64(out, count);
-    output_bytes(out, deferred->addresses, count * 8);
-    encode_end(out, start, stamp);
-}
-
 void encode_lost_side_band(struct output *out, const struct stamp *stamp, uint64_t count) {
     size_t start = begin(out, PERF_RECORD_LOST, stamp, MISC_LOST_SIDE_BAND);
     put_u64(out, stamp->trailer.id);
@@ -158,17 +148,6 @@ void encode_lost_samples(struct output *out, const struct stamp *stamp, uint64_t
     size_t start = begin(out, PERF_RECORD_LOST_SAMPLES, stamp, 0);
     put_u64(out, count);
     encode_end(out, start, stamp);
-}
-
-void encode_time_conversion(struct output *out, const struct time_conversion *conversion) {
-    size_t start = encode_begin(out, RECORD_TIME_CONV, 0);
-    put_u64(out, conversion->shift);
-    put_u64(out, conversion->mult);
-    put_u64(out, conversion->zero);
-    put_u64(out, 0); // the cycles and the mask of a short counter
-    put_u64(out, 0);
-    put_u64(out, conversion->known);
-    encode_end(out, start, NULL);
 }
 
 static void put_head(struct output *out, uint64_t fields, const struct sample_head *head) {

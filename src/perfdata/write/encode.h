@@ -27,15 +27,12 @@ void encode_switch(struct output *out, const struct stamp *stamp,
                    const struct switch_record *change, bool cpu_wide);
 void encode_ksymbol(struct output *out, const struct stamp *stamp,
                     const struct ksymbol_record *symbol);
-void encode_deferred(struct output *out, const struct stamp *stamp,
-                     const struct deferred_record *deferred);
 // Of mappings, names, forks and exits.
 void encode_lost_side_band(struct output *out, const struct stamp *stamp, uint64_t count);
 void encode_lost_samples(struct output *out, const struct stamp *stamp, uint64_t count);
 // The stamp has the event's attr and one of its ids.
 void encode_counter_reading(struct output *out, const struct stamp *stamp,
                             const struct counter_reading *reading);
-void encode_time_conversion(struct output *out, const struct time_conversion *conversion);
 
 // The fields that `attr` selects. False, with nothing added, if they do not fit into a record.
 bool encode_sample(struct output *out, const struct perf_event_attr *attr, uint16_t misc,

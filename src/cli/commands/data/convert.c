@@ -153,7 +153,8 @@ const struct command data_convert_command = {
             {"Input", input_options, offsetof(struct convert_arguments, analysis.options)},
             {0},
         },
-    .absent = "--to-ctf --tod --all -v --verbose",
+    .accepted = PERF_OPTIONS({"-v --verbose", "what was written is always reported"}),
+    .refused = PERF_OPTIONS({"--to-ctf --tod --all", "assay does not write CTF; use --to-json"}),
     .run = run_convert,
 };
 
