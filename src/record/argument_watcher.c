@@ -14,6 +14,7 @@
 #include "events/open/refusal.h"
 #include "perfdata/arguments.h"
 #include "perfdata/sample.h"
+#include "record/priority.h"
 #include "record/sampling.h"
 #include "record/source/perf/ring.h"
 #include "record/source/perf/scheduler_events.h"
@@ -25,7 +26,8 @@ enum {
     PLAIN_RING_PAGES = 4,
     POLL_INTERVAL_MS = 10,
     PROC_ATTEMPTS = 20,
-    PROC_RETRY_US = 100
+    PROC_RETRY_US = 100,
+    WATCHER_NICE = -20
 };
 
 struct argument_watcher {
@@ -52,7 +54,8 @@ static bool add_from_proc(struct argument_watcher *watcher, pid_t pid, uint64_t 
     return words.size;
 }
 
-// The stack of a new program starts with argc and then the pointers of argv.
+// The stack of a new program starts with argc and then the pointers of argv. A random gap lies
+// between those and the words. One time in four it holds an untouched page, which ends the copy.
 static bool add_from_stack(struct argument_watcher *watcher, const struct sample *sample) {
     if (!sample->user_registers.mask)
         return false;
@@ -117,6 +120,7 @@ static void drain_rings(struct argument_watcher *watcher) {
 
 static void *watch(void *context) {
     struct argument_watcher *watcher = context;
+    priority_raise(WATCHER_NICE); // to read /proc before a short process has ended
     AUTO_VEC VEC(struct pollfd) watched = {0};
     vec_push(&watched, (struct pollfd){watcher->quit_fd, POLLIN, 0});
     VEC_EACH (ring, &watcher->rings)

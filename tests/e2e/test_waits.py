@@ -105,12 +105,15 @@ class Recorded(Case):
 
     def test_arguments_are_kept_only_on_request(self):
         self.need_root()
-        script = "for i in 1 2 3; do /bin/true secret$((i * 111)) ''; done"
-        for options, kept in ((["--args"], 3), ([], 0)):
-            self.record("--off-cpu", *options, "sh", "-c", script,
-                        env={"TOKEN": "from-environment"})
+        script = "for i in $(seq 100 139); do /bin/true secret$i ''; done"
+        for options in ["--args"], []:
+            said = self.assay("record", "--off-cpu", *options, "sh", "-c", script,
+                              env={"TOKEN": "from-environment"}).stderr
             stored = (self.dir / "perf.data").read_bytes()
-            self.assertEqual(len(re.findall(rb"/bin/true\0secret\d{3}\0\0", stored)), kept)
+            kept = len(re.findall(rb"/bin/true\0secret\d{3}\0\0", stored))
+            self.assertEqual(kept > 20, bool(options))
+            self.assertEqual(b"secret1" in stored.replace(script.encode(), b""), bool(options))
+            self.assertTrue(kept == 40 or "--args missed" in said or not options)
             self.assertNotIn(b"from-environment", stored)
         self.assertIn("record with --args", self.assay("waits").stderr)
 
