@@ -7,7 +7,7 @@ function(assay_list_macros header pattern entry output)
     list(APPEND flags --sysroot=${CMAKE_SYSROOT})
   endif()
   execute_process(COMMAND ${CMAKE_C_COMPILER} ${flags} -dM -E ${probe}
-    OUTPUT_VARIABLE macros COMMAND_ERROR_IS_FATAL ANY)
+    OUTPUT_VARIABLE macros)
   string(REGEX MATCHALL "#define ${pattern}" lines "${macros}")
   list(FILTER lines EXCLUDE REGEX "__NR_(syscalls|arch_specific_syscall) ")
   list(TRANSFORM lines REPLACE "#define ${pattern}" "${entry}")

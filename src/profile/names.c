@@ -127,6 +127,8 @@ static const struct function *intern_lasting(struct names *names, struct functio
 static char *marker_name(const struct location *location) {
     if (location->kind == LOCATION_WAIT)
         return str_copy(location->offset == WAIT_PREEMPTED ? "[preempted]" : "[blocked]");
+    if (location->kind == LOCATION_SKID)
+        return str_copy("[skid into the kernel]");
     switch ((enum stack_end)location->offset) {
     case STACK_COPY_TOO_SHORT:
         return str_copy("[stack copy too short]");

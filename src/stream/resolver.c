@@ -211,6 +211,9 @@ static void resolve_sample(struct resolver *resolver, struct batch *batch,
                                   &resolver->addresses);
             if (options->stacks != STACKS_FULL)
                 resolver->locations.count = 1;
+        } else if (skidded_into_kernel(item) && !options->addresses &&
+                   !space_find(item->kernel_space, item->ip)) {
+            add_marker_frame(resolver, LOCATION_SKID, 0, item->ip);
         } else if (item->is_wait || options->addresses) {
             add_frame(resolver, locate_sampled(resolver, item), item->ip);
         } else {

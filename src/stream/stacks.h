@@ -12,7 +12,8 @@ enum location_kind {
     LOCATION_RETURN,    // a return address, which is named by the call before it
     LOCATION_STACK_END, // the root of an unfinished stack: `offset` is the enum stack_end, and
                         // `module` is where the walk stopped
-    LOCATION_WAIT       // the leaf of a wait: `offset` is the enum wait_kind
+    LOCATION_WAIT,      // the leaf of a wait: `offset` is the enum wait_kind
+    LOCATION_SKID       // user code that is not known, as the interrupt came late, in the kernel
 };
 
 enum wait_kind {

@@ -90,12 +90,13 @@ class Table(terminal.TerminalCase):
 
     def test_zoom_to_a_module(self):
         self.browse()
-        self.see(r"libc\.so")
+        in_libc = r"%.* libc\.so"  # a row, not a note
+        self.see(in_libc)
         self.search("heavy")
         self.press("d", "Escape")
-        self.see("Zoomed to module shares", "light$", without=r"libc\.so")
+        self.see("Zoomed to module shares", "light$", without=in_libc)
         self.press("Escape")
-        self.see(r"libc\.so", without="Zoomed")
+        self.see(in_libc, without="Zoomed")
 
     def test_events(self):
         self.browse(options=("-e", "cpu-clock,page-faults/period=1/"))

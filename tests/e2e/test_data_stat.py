@@ -209,8 +209,8 @@ class Describing(Case):
 
         def plain(text):
             """Without what differs between versions of perf."""
-            text = re.sub(r" \([A-Z_/a-z]*PERF_\w+/?\)|(type|config)(:| =) 0\b( \(\w+\))?, ", "",
-                          text)
+            text = re.sub(r" \(([A-Z_/a-z]*PERF_\w+/?|software)\)", "", text)
+            text = re.sub(r"(type|config)(:| =) 0\b( \(\w+\))?, |# Tip: .*\n", "", text)
             return [line.rstrip() for line in text.splitlines()]
 
         self.assertEqual(plain(self.assay("evlist", "-v").stdout),

@@ -35,7 +35,7 @@ class Python(pythons.Case):
                       self.assay("export", "--format", "folded").stdout)
         self.assert_mostly(self.folded("--frames", "script"), r"^[^;]+;<module>;methods;repeat;")
         native = self.folded("--frames", "native")
-        self.assert_mostly(native, ";_start;.*_PyEval_EvalFrameDefault")
+        self.assert_mostly(native, ";_start;.*;PyEval_EvalCode;.")
         self.assertNotIn("find_user", "".join(native))
         self.assertEqual(sum(native.values()), sum(self.folded().values()))
         self.assertRegex(self.perf("script", "-F", "ip,dso").stdout, r"svc\.py:count\)")

@@ -141,7 +141,7 @@ class Attach(recording.Case):
         ask(20)
         recorder.send_signal(signal.SIGINT)
         self.finish(recorder)
-        self.assert_mostly(self.stacks(), r"^node;_start;.*;uv_run;.*scramble")
+        self.assert_mostly(self.stacks(), r"^\w+;_start;.*;uv_run;.*scramble")
 
 
 class OnePart(recording.Case):

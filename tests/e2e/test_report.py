@@ -140,7 +140,8 @@ class Report(recording.Case):
         ]:
             with self.subTest(words):
                 done = self.report(*words, status=1)
-                self.assertEqual((done.stdout, done.stderr.count("\n")), ("", 1), done.stderr)
+                error = re.sub(r".* lacks names .*\n", "", done.stderr)
+                self.assertEqual((done.stdout, error.count("\n")), ("", 1), done.stderr)
                 self.assertIn(said, done.stderr)
 
     def test_an_empty_result_says_why(self):

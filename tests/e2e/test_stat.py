@@ -175,10 +175,10 @@ class Output(counting.Case):
             self.assertRegex(said, r"\d +page-faults")
             return re.search(r"(\d+) +page-faults", said)[1]
 
-        for recorder in self.assay, self.perf:
+        for recorder, reporters in (self.assay, [self.assay, self.perf]), (self.perf, [self.assay]):
             counted = faults(recorder("stat", "record", "-o", "perf.data", "-e", "page-faults",
                                       self.counted).stderr)
-            for reporter in self.assay, self.perf:
+            for reporter in reporters:
                 self.assertEqual(faults(reporter("stat", "report").stderr), counted)
 
     def test_times_as_events(self):

@@ -16,7 +16,7 @@ import threading
 
 HERE = pathlib.Path(__file__).resolve().parent
 MODULES = ("dummy", "brd", "loop", "nbd", "binfmt_misc")
-PATIENCE = 180
+PATIENCE = 90
 QEMU = ["qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a72", "-m", "1024", "-smp", "2",
         "-icount", "shift=0,sleep=off", "-display", "none", "-monitor", "none", "-serial", "stdio",
         "-nic", "none", "-no-reboot",
@@ -74,6 +74,8 @@ class Guest:
                 stdin=subprocess.PIPE, stdout=subprocess.PIPE)
             self.read_line(b"@ready")
         self.release = self.run("uname -r").stdout.strip()
+        if not self.release:
+            raise RuntimeError("the guest runs no commands")
 
     def read_line(self, mark):
         watchdog = threading.Timer(PATIENCE, self.qemu.kill)

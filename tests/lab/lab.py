@@ -5,7 +5,9 @@ import shlex
 import unittest
 
 MILLION = 1_000_000
-DEFAULTS = {"perf_event_paranoid": 2, "kptr_restrict": 0, "perf_event_mlock_kb": 516}
+DEFAULTS = {"perf_event_paranoid": 2, "kptr_restrict": 0, "perf_event_mlock_kb": 516,
+            # The kernel lowers this by itself when interrupts are slow.
+            "perf_event_max_sample_rate": 100000}
 
 
 class Case(unittest.TestCase):

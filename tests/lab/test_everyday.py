@@ -30,7 +30,8 @@ class Everyday:
 
     def test_stacks_without_frame_pointers(self):
         self.sh("assay record -g -e cycles:u work alpha=40 thread=40 child=40")
-        for stack in "_start;.*;main;alpha", "_start;.*;main;in_child", ".+;on_thread":
+        # This core sets no access flags, so the kernel cannot copy a page that is unused since fork.
+        for stack in "_start;.*;main;alpha", ".+;main;in_child", r"[^[]+;on_thread":
             self.assert_near(self.share_of_stacks(f"^work;{stack}$"), 1 / 3, 0.15)
 
     def test_attach(self):
@@ -47,12 +48,15 @@ class Everyday:
 
     def test_off_cpu_time(self):
         self.sh("assay record --off-cpu work alpha=50 sleep=150")
-        self.assert_near(self.share_of_stacks(r"\[blocked", "--weight time"), 0.75, 0.1)
-        if self.user == "root":
-            self.assert_near(self.share_of_stacks("main;nap;", "--weight time"), 0.75, 0.1)
+        waits = self.stacks("--event offcpu-time --weight time")
+        pattern = r";main;nap;.*\[blocked" if self.user == "root" else r"\[blocked"
+        self.assert_near(sum(time for stack, time in waits.items() if re.search(pattern, stack)),
+                         150 * MILLION, 0.05)
 
     def test_two_cpus(self):
         self.use_two_cpus()
+        # The emulator runs one CPU at a time, for up to 100 ms, and small ring buffers would fill.
+        self.sysctl(perf_event_mlock_kb=8192)
         said = self.sh("assay record -g --sample-cpu -e cycles:u sh -c "
                        "'taskset 1 work alpha=150 & taskset 2 work beta=150; wait'").stderr
         self.assertNotRegex(said, "[Ll]ost")
@@ -68,6 +72,7 @@ class Everyday:
                 rows = self.report("--sort dso,sym")[0]["rows"]
                 self.assertEqual([row for row in rows if "kernel" in row["dso"]
                                   or "0xffff" in row["sym"]], [])
+                self.assertEqual(any("skid" in row["sym"] for row in rows), not stacks)
                 self.assertGreater(sum(row["samples"] for row in rows), 30)
 
     def test_annotate(self):
@@ -78,8 +83,8 @@ class Everyday:
         self.assertRegex(hottest["text"], r"^(subs x|b\.ne )")
         loop = next(each for each in instructions if each["text"].startswith("subs "))
         self.assertTrue(loop["jump_target"])
-        call, = (each for each in instructions if each["text"].startswith("blr "))
-        self.assertEqual(call["target_sym"], "getppid")
+        call = next(each for each in instructions if each["text"].startswith("blr "))
+        self.assertEqual(call["target_sym"], "getpid")
 
 
 class AsRoot(Everyday, lab.Case):

@@ -9,8 +9,8 @@ import lab
 class Kernel(lab.Case):
     def test_system_wide(self):
         self.use_two_cpus()
-        self.sh("taskset 2 work sleep=1 beta=400 & "
-                "assay record -a -g --sample-cpu taskset 1 work alpha=100; wait $!")
+        self.sh("assay record -a -g --sample-cpu sh -c "
+                "'taskset 1 work alpha=150 & taskset 2 work beta=150; wait'")
         rows = self.report("--sort cpu,sym")[0]["rows"]
         self.assertLessEqual({(0, "alpha"), (1, "beta")},
                              {(int(row["cpu"]), row["sym"]) for row in rows[:4]})
@@ -28,7 +28,7 @@ class Kernel(lab.Case):
         self.addCleanup(self.as_root, "losetup -d /dev/loop0")
         self.sh("assay record -a --call-graph fp -e cycles -c 50000 "
                 "sh -c 'for disk in ram0 loop0; do "
-                "dd if=/dev/$disk of=/dev/null bs=4096 count=500 iflag=direct; done'")
+                "blockdev --flushbufs /dev/$disk; dd if=/dev/$disk of=/dev/null bs=4096; done'")
         symbols = sorted((int(address, 16), name, module) for address, name, module in re.findall(
             r"(\w+) [tT] ([^$\s]\S*)\t(\[\w+\])", self.as_root(r"grep '\]$' /proc/kallsyms")))
         frames = self.sh("assay script -F ip,sym,dso | grep -v kernel.kallsyms | sort -u").stdout

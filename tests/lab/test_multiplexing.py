@@ -28,6 +28,6 @@ class Multiplexing(lab.Case):
                              {"on_thread", "in_child", "alpha"})
 
     def test_readings_in_each_sample_scale(self):
-        self.sh(f"assay record -R -c 1000000 -e {EVENTS} work alpha=600")
+        self.sh(f"assay record -R -c 1000000 -e {EVENTS} work alpha=1600")
         for event in self.report():
-            self.assert_near(event["scaled"], 600 * MILLION, 0.025)
+            self.assert_near(event["scaled"], TRUE_COUNT, 0.025)

@@ -13,9 +13,9 @@ class Permissions(lab.Case):
 
     def test_paranoid_3_names_the_cure(self):
         self.sysctl(perf_event_paranoid=3)
-        self.assertIn("perf_event_paranoid", self.sh("assay stat -e cycles true", status=1).stderr)
+        self.assertIn("perf_event_paranoid", self.sh("assay stat -e cycles true").stderr)
         self.assertIn("perf_event_paranoid",
-                      self.sh("assay record -e cycles true", status=1).stderr)
+                      self.sh("assay record -e instructions true", status=1).stderr)
         self.assertIn("perf_event_paranoid", self.sh("assay doctor", status=None).stdout)
 
     def test_paranoid_3_still_profiles(self):

@@ -25,6 +25,41 @@ static bool may_wait_for(const struct history *history, const struct history_thr
            history->threads.items[process->parent].leader == waiter->leader;
 }
 
+static const struct thread_exit *last_exit_between(const struct history *history,
+                                                   const exit_vec *exits,
+                                                   const struct history_thread *waiter,
+                                                   uint64_t earliest, uint64_t end) {
+    size_t count = exits->items ? COUNT_BEFORE(exits, end) : 0;
+    for (size_t i = count; i-- && count - i < MOST_EXITS_TRIED && exits->items[i].time >= earliest;)
+        if (may_wait_for(history, waiter, exits->items[i].thread))
+            return &exits->items[i];
+    return NULL;
+}
+
+static uint64_t shortly_before_end(const struct wait *wait) {
+    return wait->start + wait->length - min_u64(wait->length, LONGEST_REACTION_NS);
+}
+
+// A call joins threads if most of its waits end just after another thread of the process has.
+static void find_joins(struct history *history, const exit_vec *exits, size_t first_thread) {
+    AUTO_FREE int64_t *votes = NEW_ARRAY(int64_t, history->stacks.count);
+    for (size_t i = first_thread; i < history->threads.count; i++) {
+        const struct history_thread *waiter = &history->threads.items[i];
+        VEC_EACH (wait, &waiter->waits) {
+            if (!history_stack(history, wait->stack)->site.may_join)
+                continue;
+            const struct thread_exit *exit = last_exit_between(
+                history, exits, waiter, shortly_before_end(wait), wait->start + wait->length);
+            bool joined =
+                wait->wakeup == HISTORY_NONE && exit && exit->thread->leader == waiter->leader;
+            votes[wait->stack] += joined ? 1 : -1;
+        }
+    }
+    for (uint32_t i = 0; i < history->stacks.count; i++)
+        if (votes[i] > 0)
+            ((struct history_stack *)map_at(&history->stacks, i))->site.reason = REASON_CHILD;
+}
+
 static const struct thread_exit *exit_that_ended(const struct history *history,
                                                  const exit_vec *exits,
                                                  const struct history_thread *waiter,
@@ -33,17 +68,13 @@ static const struct thread_exit *exit_that_ended(const struct history *history,
     uint64_t end = wait->start + wait->length, earliest = wait->start;
     if (reason == REASON_PIPE || reason == REASON_POLL || reason == REASON_SIGNAL ||
         reason == REASON_UNKNOWN)
-        earliest = end - min_u64(wait->length, LONGEST_REACTION_NS);
+        earliest = shortly_before_end(wait);
     else if (reason != REASON_CHILD)
         return NULL;
     // The last wait of a thread that lives on may just have been cut short by the recording's end.
     if (wait == vec_last(&waiter->waits) && reason != REASON_CHILD && !waiter->end)
         return NULL;
-    size_t count = exits->items ? COUNT_BEFORE(exits, end) : 0;
-    for (size_t i = count; i-- && count - i < MOST_EXITS_TRIED && exits->items[i].time >= earliest;)
-        if (may_wait_for(history, waiter, exits->items[i].thread))
-            return &exits->items[i];
-    return NULL;
+    return last_exit_between(history, exits, waiter, earliest, end);
 }
 
 static int compare_exits(const void *left, const void *right) {
@@ -59,6 +90,7 @@ void infer_wakeups_from_exits(struct history *history, size_t first_thread) {
         if (threads[i].end)
             vec_push(&exits, (struct thread_exit){threads[i].end, &threads[i]});
     vec_sort(&exits, compare_exits);
+    find_joins(history, &exits, first_thread);
     for (size_t i = first_thread; i < history->threads.count; i++) {
         VEC_EACH (wait, &threads[i].waits) {
             const struct thread_exit *exit =

@@ -203,12 +203,12 @@ static void notice_own_lock(struct call_chain chain, struct wait_site *site) {
     for (uint32_t i = site->frame; i < end; i++) {
         const char *name = call_chain_at(chain, i)->name;
         if (has_word(name, "lock") && (has_word(name, "acquire") || has_word(name, "wait")))
-            *site = (struct wait_site){REASON_LOCK, i};
+            *site = (struct wait_site){.reason = REASON_LOCK, .frame = i};
     }
 }
 
 struct wait_site wait_site_of(struct call_chain chain) {
-    struct wait_site site = {REASON_UNKNOWN, own_frame_of(chain)};
+    struct wait_site site = {.reason = REASON_UNKNOWN, .frame = own_frame_of(chain)};
     if (chain.depth && str_equal(call_chain_at(chain, 0)->name, "[preempted]")) {
         site.reason = REASON_CPU_QUEUE;
     } else if (site.frame < chain.depth) {
@@ -217,6 +217,10 @@ struct wait_site wait_site_of(struct call_chain chain) {
         // To the kernel, joining a thread is waiting on a futex.
         if (site.reason == REASON_OTHER || (site.reason == REASON_LOCK && library == REASON_CHILD))
             site.reason = library;
+        // glibc's pthread_join leaves no frame: it jumps to a function that stripping leaves
+        // unnamed.
+        site.may_join = site.reason == REASON_LOCK && site.frame &&
+                        call_chain_at(chain, site.frame - 1)->kind == FUNCTION_STRIPPED;
     }
     if (site.reason == REASON_POLL)
         notice_own_lock(chain, &site);

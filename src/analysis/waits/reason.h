@@ -42,6 +42,7 @@ struct call_chain {
 struct wait_site {
     enum wait_reason reason;
     uint32_t frame; // the index of the function that waited; `depth` if there is none
+    bool may_join;  // a lock, unless the times of its waits show that it joins threads
 };
 
 // The chain of a wait starts with the marker [blocked] or [preempted].

@@ -43,6 +43,7 @@ KEPT static void nap(uint64_t milliseconds) {
 }
 
 KEPT static void call_kernel(uint64_t thousands) {
+    getpid();
     for (uint64_t i = 0; i < thousands * 1000; i++) {
         getppid();
         spin(20000);
