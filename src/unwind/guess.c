@@ -118,16 +118,16 @@ enum stack_end step_by_guess(struct walk *walk, enum stack_end why) {
     return GO_ON;
 }
 
-// A 32-bit main aligns the stack and then pushes its return address again, so its frame record lies
-// a little below the true one.
+// A function that realigns the stack, as a 32-bit main does, then pushes its return address again.
+// So its frame record lies a little below the true one.
 static void skip_realignment(struct walk *walk) {
     struct walk trial = *walk;
-    uint64_t original;
-    if (rules_lead_on(trial))
+    uint64_t original, word = walk->architecture->word_size;
+    if (walk->at.sp % (4 * word))
         return;
     for (int left = LARGEST_REALIGNMENT / CALL_ALIGNMENT; left; left--) {
         trial.at.sp += CALL_ALIGNMENT;
-        if (stack_read(&walk->memory, trial.at.sp - 4, &original) && original == walk->at.pc) {
+        if (stack_read(&walk->memory, trial.at.sp - word, &original) && original == walk->at.pc) {
             walk->at.sp = trial.at.sp;
             return;
         }
@@ -140,10 +140,10 @@ static void skip_realignment(struct walk *walk) {
 bool mend_stack_pointer(struct walk *walk, const struct unwind_rule *rule) {
     if (rule->kind != RULE_PLAIN || rule->cfa_from_fp)
         return true;
-    if (walk->memory.is_32_bit)
+    if (!has_link_register(walk->architecture)) {
         skip_realignment(walk);
-    if (!has_link_register(walk->architecture))
         return true;
+    }
     uint64_t lowest = walk->at.sp;
     if (rule->has_frame_record) {
         walk->at.sp = walk->at.fp - (uint64_t)rule->fp_offset - (uint64_t)rule->cfa_offset;

@@ -80,6 +80,8 @@ static enum stack_end step_without_table(struct walk *walk, enum stack_end why_n
         rule = find_derived_rule(walk, BASIS_FRAME_POINTER);
     else if (rule && rule->cfa_from_fp && !walk->at.fp)
         rule = find_derived_rule(walk, BASIS_STACK_POINTER);
+    if (rule && guessed_because != GO_ON && !has_link_register(walk->architecture))
+        mend_stack_pointer(walk, rule);
     enum stack_end end = rule ? step_by_derived_rule(walk, rule) : STACK_NO_RULES;
     return end == STACK_NO_RULES ? step_by_guess(walk, why_not) : end;
 }

@@ -5,7 +5,7 @@ import harness
 
 # Which of libc's own functions have names depends on whether its debug files are installed.
 LIBC = r"[^;\[]+"
-START = rf"_start;{LIBC};{LIBC}"
+START = rf"_start;{LIBC}(?:;{LIBC})?"  # one frame fewer before glibc 2.34
 
 
 class StackCase(harness.Case):

@@ -60,7 +60,9 @@ class Annotate(terminal.Case):
 
     def test_calls_through_the_got_are_named(self):
         self.record(self.build("-fno-plt"))
-        named = [each for each in self.function("heavy")["instructions"] if "target_sym" in each]
+        function = self.function("heavy")
+        self.only_where(function["disassembled"], "this build has no disassembler")
+        named = [each for each in function["instructions"] if "target_sym" in each]
         self.assertEqual({each["target_sym"] for each in named}, {"clock_gettime"})
         self.assertFalse(any("target" in each for each in named))
 

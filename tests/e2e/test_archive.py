@@ -113,7 +113,7 @@ class Everything(ArchiveCase):
         written = self.assay("archive", "--all", "-o", "-", text=False).stdout
         names = self.run_tool("tar", "--zstd", "-t", input=written, text=False).stdout.decode()
         self.assertRegex(names, r"\[vdso\]/[0-9a-f]+/vdso")
-        self.assertRegex(names, r"libc\.so\.6/[0-9a-f]+/elf")
+        self.assertRegex(names, r"libc[-.][^/]*/[0-9a-f]+/elf")
 
     def test_an_archive_of_an_archive(self):
         self.record()

@@ -90,7 +90,7 @@ class Table(terminal.TerminalCase):
 
     def test_zoom_to_a_module(self):
         self.browse()
-        in_libc = r"%.* libc\.so"  # a row, not a note
+        in_libc = r"%.* libc[-.]"  # a row, not a note
         self.see(in_libc)
         self.search("heavy")
         self.press("d", "Escape")

@@ -35,7 +35,7 @@ class Listing(IdCase):
 
     def test_a_library_that_only_a_frame_fell_in_is_hit(self):
         self.record(self.build())
-        self.assertIn("libc.so", self.assay("buildid-list", "-H").stdout)
+        self.assertRegex(self.assay("buildid-list", "-H").stdout, r"/libc[-.]")
 
     def test_a_short_id_and_none(self):
         short, bare = self.build("0123456789abcdef", "short"), self.build(None, "no id")

@@ -147,12 +147,13 @@ class Finding(NamingCase):
     def test_split_dwarf_that_is_moved_or_stale(self):
         self.prepare("-gsplit-dwarf")
         (self.dir / "moved").mkdir()
-        for path in list(self.dir.glob("nested*")):
+        for path in {*self.dir.glob("nested*"), *self.dir.glob("*.dwo")}:
             path.rename(self.dir / "moved" / path.name)
         samples = self.samples_in(self.dir / "moved/nested",
                                   range(self.start, self.start + len(self.wanted)))
         self.assertEqual(self.frames(samples), self.wanted)
-        (self.dir / "moved/nested-second.dwo").replace(self.dir / "moved/nested-nested.dwo")
+        first, second = sorted((self.dir / "moved").glob("*.dwo"))
+        second.replace(first)
         self.assertEqual(self.frames(samples),
                          [[("hidden", frames[0][1])] for frames in self.wanted])
         self.assertIn("nested.dwp", self.notes)

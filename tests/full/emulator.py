@@ -15,7 +15,7 @@ class Emulator:
         address = program.with_suffix(".socket")
         address.unlink(missing_ok=True)
         self.process = subprocess.Popen([f"qemu-{machine}", "-g", address, *options, program],
-                                        env={"PATH": "/usr/local/bin:/usr/bin"})
+                                        env={"PATH": "/usr/local/bin:/usr/bin", "ROOM": "." * 1024})
         self.socket = socket.socket(socket.AF_UNIX)
         while self.socket.connect_ex(str(address)) and self.process.poll() is None:
             time.sleep(0.01)

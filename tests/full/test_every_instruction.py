@@ -41,6 +41,10 @@ class Arm:
         return after[30] == before[32] + 4 != after[32]
 
 
+def has_returned(machine, now, address, sp, by_call):
+    return now[machine.sp] >= sp and (now[machine.pc] == address or (sp and not by_call))
+
+
 def follow(emulator, machine, trampoline):
     """Yields registers, the stack's bytes and the frames, until the present function returns.
     As in perf's output, a return address is given less one."""
@@ -58,9 +62,9 @@ def follow(emulator, machine, trampoline):
             now = emulator.registers(machine.register_count)
         elif machine.was_call(emulator, before, now):
             callers.append((machine.return_address(emulator, now), before[machine.sp], True))
-        elif callers:
-            address, sp, by_call = callers[-1]
-            if now[machine.sp] >= sp and (now[machine.pc] == address or (sp and not by_call)):
+        else:
+            # The emulator takes a system call and the return after it in one step.
+            while callers and has_returned(machine, now, *callers[-1]):
                 callers.pop()
 
 

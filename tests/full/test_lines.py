@@ -33,6 +33,9 @@ class Lines(NamingCase):
         self.assertGreater(sum(len(frames) > 1 for frames in wanted), 20)
         for address, ours, theirs in zip(addresses, found, wanted):
             if not theirs[-1][1].endswith(":0"):  # the symbol may be any of its aliases
+                # Where gcc wrote no mangled name, only we add the scope.
+                ours = [(plain if name.endswith(f"::{plain}") else name, line)
+                        for (name, line), (plain, _) in zip(ours, theirs)] + ours[len(theirs):]
                 self.assertEqual(ours[:-1] + [ours[-1][1]], theirs[:-1] + [theirs[-1][1]],
                                  hex(address))
 

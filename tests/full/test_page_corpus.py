@@ -1,4 +1,6 @@
 """The HTML page of each public recording, in Chromium."""
+import re
+
 import harness
 from pages import PageCase, samples_in
 
@@ -13,7 +15,8 @@ class PublicRecordings(PageCase):
                     shown[name] = samples_in(self.text("#status"))
                     self.browser.press("e")
                 shown.pop("wall-time", None)
-                self.assertEqual(shown, {event["name"]: event["samples"] for event in events})
+                self.assertEqual(shown, {re.sub(r"cpu_\w+/(.*)/", r"\1", event["name"]):
+                                         event["samples"] for event in events})
 
     def test_multiplexed_counts_are_marked(self):
         self.show("-f", "-i", self.shared("made/multiplexed.data"))

@@ -14,7 +14,7 @@ class Reference(Case):
     def commands(self, *parent):
         text = self.assay(*parent, "--help").stdout
         listing = re.search(r"^Commands:\n((?:  .*\n)+)", text, re.M)
-        for line in listing[1].splitlines() if listing else []:
+        for line in re.findall(r"^  \S.*", listing[1], re.M) if listing else []:
             command = line.split()[:len(parent) + 1]
             yield command
             yield from self.commands(*command)

@@ -1,6 +1,6 @@
 // Prints the loopback port on which it answers each request with some work.
 'use strict';
-const http = require('node:http');
+const http = require('http');
 
 /** @param {number} rounds @returns {number} */
 function scramble(rounds) {

@@ -102,7 +102,10 @@ static char *from_jvm(const char *stored) {
 }
 
 char *demangle(const char *stored) {
-    return is_for_libiberty(stored) ? by_libiberty(stored, 0)
+    // Older libiberty takes a Rust name with a suffix for C++, and leaves its hash in.
+    const char *suffix = has_rust_hash(stored) ? strstr(stored, ".llvm.") : NULL;
+    AUTO_FREE char *bare = suffix ? str_copy_n(stored, (size_t)(suffix - stored)) : NULL;
+    return is_for_libiberty(stored) ? by_libiberty(bare ?: stored, 0)
            : is_ocaml(stored)       ? from_ocaml(stored)
            : is_jvm(stored)         ? from_jvm(stored)
                                     : NULL;

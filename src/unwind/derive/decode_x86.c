@@ -317,6 +317,9 @@ static bool describe_move(const struct fields *fields, struct stack_instruction 
 
 // Registers that the opcode implies. So many imply ax, cx or dx that those are never trusted.
 static void clobber_implied(const struct fields *fields, struct stack_instruction *instruction) {
+    // Arithmetic with a constant, as in a prologue that realigns the stack, implies none.
+    if (fields->opcode == 0x81 || fields->opcode == 0x83)
+        return;
     clobber(fields, instruction, AX);
     clobber(fields, instruction, CX);
     clobber(fields, instruction, DX);

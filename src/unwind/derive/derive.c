@@ -5,7 +5,8 @@
 enum {
     LONGEST_CALL = 7,
     LONGEST_SWEEP = 4096, // bytes before the address in which a function's start is looked for
-    MOST_GUESSED_STARTS = 24,
+    MOST_GUESSED_STARTS = 96,
+    DIRECT_CALL = 5, // bytes, on x86
     LONGEST_STRAIGHT_RUN = 160
 };
 
@@ -71,13 +72,21 @@ static struct recovery recovery_of(struct term term, struct term cfa) {
     return (struct recovery){.kind = RECOVER_UNDEFINED};
 }
 
+static bool follows_returning_call(const struct derivation *derivation) {
+    struct stack_instruction call;
+    return derivation->architecture->decode(derivation->code, derivation->address - DIRECT_CALL,
+                                            &call) &&
+           call.flow == FLOW_CALL && call.size == DIRECT_CALL &&
+           function_plainly_returns(derivation->architecture, derivation->code, call.target);
+}
+
 static bool rule_at_return(const struct derivation *derivation, const struct code_path *path,
                            struct unwind_rule *rule) {
     const struct architecture *architecture = derivation->architecture;
     struct term cfa = path->registers[architecture->sp];
     bool from_sp = term_is_from(cfa, architecture->sp);
-    if (cfa.kind != TERM_REGISTER || !(from_sp || architecture->preserved >> cfa.base & 1) ||
-        (from_sp && cfa.offset < 0))
+    bool is_known = from_sp || !derivation->is_return || architecture->preserved >> cfa.base & 1;
+    if (cfa.kind != TERM_REGISTER || !is_known || (from_sp && cfa.offset < 0))
         return false;
     cfa.offset += pushed_by_call(architecture);
     rule_at_entry(architecture, rule);
@@ -94,7 +103,8 @@ static bool rule_at_return(const struct derivation *derivation, const struct cod
                (rule->return_address.kind == RECOVER_REGISTER && !derivation->is_return);
     }
     // A call that never returns falls into the next function, whose frame is then off by one word.
-    uint32_t alignments = path->call_alignments | derivation->is_return;
+    uint32_t alignments =
+        path->call_alignments | (derivation->is_return && !follows_returning_call(derivation));
     return !from_sp || !(alignments & ~(1U << cfa.offset % CALL_ALIGNMENT));
 }
 
@@ -153,6 +163,7 @@ struct survey {
     bool is_plausible; // nothing that it does is impossible for a function that starts there
     bool is_confirmed; // it has calls or returns, and all fit a function that starts there
     bool is_doubted, sp_varies;
+    bool sp_was_lost; // by the time that the address was reached
     struct code_path at_address, at_switch;
 };
 
@@ -190,7 +201,7 @@ static void note_instruction(const struct derivation *derivation, const struct c
         survey->is_plausible &= sp.kind == TERM_UNKNOWN;
     if (instruction->flow == FLOW_CALL && !keeps_return_address(architecture, path))
         survey->is_doubted = true;
-    survey->is_confirmed |= returns || instruction->flow == FLOW_CALL;
+    survey->is_confirmed |= (returns && is_known) || instruction->flow == FLOW_CALL;
 }
 
 // To do without a frame pointer that the function has, all its paths must be seen: any may call
@@ -200,6 +211,7 @@ static void survey_paths(const struct derivation *derivation, struct exploration
     const struct code_path *path;
     const struct stack_instruction *instruction;
     while (survey->is_plausible && exploration_next(exploration, &path, &instruction)) {
+        survey->sp_was_lost |= !survey->reached && exploration->sp_is_lost;
         note_instruction(derivation, path, instruction, survey);
         if (survey->reached && derivation->basis != BASIS_STACK_POINTER &&
             (derivation->start || survey->is_confirmed))
@@ -224,7 +236,9 @@ static void survey_function(const struct derivation *derivation, uint64_t start,
         exploration_add(&exploration, &survey->at_switch);
         survey_paths(derivation, &exploration, survey);
     }
-    survey->sp_varies = exploration.sp_varies || exploration.sp_is_lost;
+    survey->sp_varies =
+        exploration.sp_varies ||
+        (derivation->basis == BASIS_ANY ? survey->sp_was_lost : exploration.sp_is_lost);
 }
 
 // The child's side of clone has no caller. Straight after the system call it pops an argument that
@@ -247,12 +261,26 @@ static struct recovery recovery_of_original(const struct derivation *derivation,
     const struct architecture *architecture = derivation->architecture;
     struct term now = path->registers[number];
     const struct term *place = path_saved_place(path, number);
-    // In an epilogue its slot may be free again. But a walk that began without it needs the slot.
-    if (term_is_from(now, number) && !now.offset && !(place && derivation->is_return))
+    // Another path to this address may have changed it, so its slot counts until that is popped.
+    struct term sp = path->registers[architecture->sp];
+    bool is_popped = place && !derivation->is_return && term_is_from(sp, architecture->sp) &&
+                     place->offset < sp.offset;
+    if (term_is_from(now, number) && !now.offset && (!place || is_popped))
         return (struct recovery){.kind = RECOVER_SAME};
     if (place && term_is_from(*place, architecture->sp))
         return recovery_at_cfa(place->offset - pushed_by_call(architecture));
     return (struct recovery){.kind = RECOVER_UNDEFINED};
+}
+
+// Before it realigns the stack, gcc's prologue notes the CFA in a register. UNWIND_REGISTERS if
+// none.
+static uint8_t copy_of_entry_sp(const struct architecture *architecture,
+                                const struct code_path *path) {
+    struct term cfa = {TERM_REGISTER, architecture->sp, pushed_by_call(architecture)};
+    uint8_t number = path->registers[architecture->sp].kind == TERM_UNKNOWN ? 0 : UNWIND_REGISTERS;
+    while (number < UNWIND_REGISTERS && !terms_equal(path->registers[number], cfa))
+        number++;
+    return number;
 }
 
 static bool rule_from_survey(const struct derivation *derivation, const struct survey *survey,
@@ -268,6 +296,8 @@ static bool rule_from_survey(const struct derivation *derivation, const struct s
                  derivation->basis != BASIS_STACK_POINTER;
     uint8_t base = by_fp ? architecture->fp : architecture->sp;
     if (!term_is_from(path->registers[base], architecture->sp) || (!by_fp && survey->sp_varies))
+        base = derivation->is_return ? UNWIND_REGISTERS : copy_of_entry_sp(architecture, path);
+    if (base == UNWIND_REGISTERS)
         return false;
     rule_at_entry(architecture, rule);
     rule->cfa = recovery_from_register(base, rule->cfa.offset - path->registers[base].offset);
@@ -275,12 +305,13 @@ static bool rule_from_survey(const struct derivation *derivation, const struct s
         unsigned number = (unsigned)__builtin_ctzll(left);
         rule->registers[number] = recovery_of_original(derivation, path, number);
     }
-    struct term link = path->registers[architecture->link];
-    if (!has_link_register(architecture) ||
-        (term_is_from(link, architecture->link) && !derivation->is_return))
+    if (!has_link_register(architecture))
         return true;
-    rule->return_address = recovery_of_original(derivation, path, architecture->link);
-    return rule->return_address.kind == RECOVER_AT_CFA;
+    struct recovery link = recovery_of_original(derivation, path, architecture->link);
+    if (link.kind == RECOVER_SAME)
+        return !derivation->is_return;
+    rule->return_address = link;
+    return link.kind == RECOVER_AT_CFA;
 }
 
 static bool derive_from_start(const struct derivation *derivation, struct unwind_rule *rule) {

@@ -1,7 +1,9 @@
 #include "unwind/derive/explore.h"
 
 enum {
-    MOST_INSTRUCTIONS = 6000
+    MOST_INSTRUCTIONS = 6000,
+    LONGEST_PLAIN_RUN = 96, // instructions
+    DEEPEST_PLAIN_RUN = 4
 };
 
 struct visit {
@@ -91,8 +93,30 @@ static void run_operation(const struct architecture *architecture, struct code_p
     }
 }
 
-static void run_instruction(const struct architecture *architecture, struct code_path *path,
+bool function_plainly_returns(const struct architecture *architecture, const struct section *code,
+                              uint64_t address) {
+    uint64_t callers[DEEPEST_PLAIN_RUN];
+    size_t depth = 0;
+    struct stack_instruction next;
+    for (int left = LONGEST_PLAIN_RUN; left && architecture->decode(code, address, &next); left--) {
+        address += next.size;
+        if (next.flow == FLOW_RETURN && !depth)
+            return true;
+        if (next.flow == FLOW_RETURN) {
+            address = callers[--depth];
+        } else if (next.flow == FLOW_CALL && depth < DEEPEST_PLAIN_RUN) {
+            callers[depth++] = address;
+            address = next.target;
+        } else if (next.flow == FLOW_CALL || !falls_through(&next)) {
+            return false;
+        }
+    }
+    return false;
+}
+
+static void run_instruction(const struct exploration *exploration, struct code_path *path,
                             const struct stack_instruction *instruction) {
+    const struct architecture *architecture = exploration->architecture;
     for (size_t i = 0; i < instruction->operation_count; i++)
         run_operation(architecture, path, &instruction->operations[i]);
     uint64_t clobbered = instruction->clobbered;
@@ -100,7 +124,8 @@ static void run_instruction(const struct architecture *architecture, struct code
     if (instruction->flow == FLOW_CALL) {
         clobbered = ~(architecture->preserved | UINT64_C(1) << architecture->sp);
         path->calls++;
-        if (term_is_from(sp, architecture->sp))
+        if (term_is_from(sp, architecture->sp) &&
+            !function_plainly_returns(architecture, exploration->code, instruction->target))
             path->call_alignments |= (uint16_t)(1 << (uint32_t)sp.offset % CALL_ALIGNMENT);
     }
     path->made_system_call |= instruction->flow == FLOW_SYSTEM_CALL;
@@ -132,7 +157,7 @@ static void advance(struct exploration *exploration) {
     struct code_path *path = &exploration->path;
     const struct stack_instruction *instruction = &exploration->instruction;
     uint64_t next = path->address + instruction->size;
-    run_instruction(exploration->architecture, path, instruction);
+    run_instruction(exploration, path, instruction);
     bool leaves =
         exploration->start && exploration->end &&
         (instruction->target < exploration->start || instruction->target >= exploration->end);

@@ -42,7 +42,8 @@ struct code_path {
     } saved[MOST_SAVED];
     uint8_t saved_count;
     bool made_system_call;
-    // A bit for each remainder that the stack pointer's offset had at a call, modulo the alignment.
+    // A bit for each remainder, modulo the alignment, that the stack pointer's offset had at a call
+    // that may never return.
     uint16_t call_alignments;
     uint32_t calls;
 };
@@ -72,6 +73,11 @@ void exploration_add(struct exploration *exploration, const struct code_path *pa
 // instructions were run. Both are valid until the next call.
 bool exploration_next(struct exploration *exploration, const struct code_path **path,
                       const struct stack_instruction **instruction);
+
+// Whether the function at this address returns within a short run that takes no branch. gcc does
+// not align the stack for calls to such functions of the same file.
+bool function_plainly_returns(const struct architecture *architecture, const struct section *code,
+                              uint64_t address);
 
 // Where the path has stored the value that a register had at the origin, or NULL.
 const struct term *path_saved_place(const struct code_path *path, unsigned number);

@@ -9,6 +9,7 @@
 
 enum {
     LARGEST_GUARD = 1 << 20,
+    FEW_MAPPINGS = 64,
     // Reading takes up at most one part in this many of the time, with a reason and without.
     SHARE_WHEN_CHANGED = 10,
     SHARE_OTHERWISE = 500
@@ -32,6 +33,10 @@ const struct mmap_record *memory_map_find(const struct memory_map *map, uint64_t
     return map->mappings.count ? bsearch(&address, map->mappings.items, map->mappings.count,
                                          sizeof *map->mappings.items, compare_with_mapping)
                                : NULL;
+}
+
+bool memory_map_is_starting(const struct memory_map *map) {
+    return map->is_growing && map->mappings.count <= FEW_MAPPINGS;
 }
 
 bool memory_map_is_stale(const struct memory_map *map, uint64_t code_size, uint64_t now) {
@@ -69,6 +74,7 @@ int memory_map_read(struct memory_map *map, pid_t pid, pid_t tid, uint64_t code_
             struct stamp stamp = journal_stamp(journal, journal->sampled, pid, tid);
             encode_mmap2(journal_records(journal), &stamp, &mapping);
             fresh.changed_at = stamp.time;
+            fresh.is_growing = true;
             if (held && mapping.executable && mapping.inode)
                 held_files_add(held, tid, mapping.path, &mapping.build_id, mapping.inode);
         }

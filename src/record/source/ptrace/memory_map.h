@@ -14,12 +14,15 @@ struct memory_map {
     VEC(struct mmap_record) mappings; // by address; their paths point into the text
     uint64_t code_size;               // when it was read
     uint64_t read_at, read_took;
+    bool is_growing;     // the last reading found new mappings
     uint64_t changed_at; // the time of the process's last MMAP2, on the events' clock
 };
 
 void memory_map_deinit(struct memory_map *map);
 
 const struct mmap_record *memory_map_find(const struct memory_map *map, uint64_t address);
+// A program that is starting maps libraries so fast that only a stopped thread's map is exact.
+bool memory_map_is_starting(const struct memory_map *map);
 bool memory_map_is_stale(const struct memory_map *map, uint64_t code_size, uint64_t now);
 // Adds an MMAP2 to the journal for each new mapping, and its file to `held` unless that is NULL.
 // Returns 0 or an errno.

@@ -125,7 +125,9 @@ static void read_snapshot(struct watcher *watcher, struct tracee *tracee, enum s
                           const struct thread_registers *registers) {
     struct traced_process *process = tracee->process;
     const struct mmap_record *code = memory_map_find(&process->map, registers->pc);
-    if (!code || !code->executable || !memory_map_find(&process->map, registers->sp))
+    if (!code || !code->executable || !memory_map_find(&process->map, registers->sp) ||
+        (memory_map_is_starting(&process->map) &&
+         task_read_code_size(&tracee->files) != process->map.code_size))
         watcher_read_map(watcher, tracee);
     begin_snapshot(watcher, tracee, kind);
     watcher->snapshot.registers = *registers;
