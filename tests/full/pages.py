@@ -90,7 +90,8 @@ class PageCase(ExportCase):
         return area["x"] + share * area["width"], area["y"] + (depth + 0.5) * ROW_HEIGHT
 
     def frame_name(self, depth, share=0.02):
-        self.browser.point(self.frame_place(depth, share))
+        x, y = self.frame_place(depth, share)
+        self.browser.point((x, y + 1), (x, y))  # a mouse that stays where it is sends no event
         return self.text("#tooltip .name")
 
     def pixels(self, canvas, x, y, width=1, height=1):

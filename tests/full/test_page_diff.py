@@ -50,6 +50,7 @@ class Comparison(PageCase):
         self.assertEqual(self.tooltip()["Self change"], self.table()["recurse"][0])
 
         rows = self.compare("--children")
+        self.browser.click("#table th:nth-child(5)")
         names = [self.frame_name(depth) for depth in range(6)]
         self.frame_name(names.index("second_act"))
         self.assertEqual(self.tooltip()["Total change"], self.table()["second_act"][3])

@@ -121,7 +121,7 @@ class History(PageCase):
         self.choose("recurse")
         self.press("t")
         self.browser.click("#copy")
-        self.press(TAB + DOWN + ENTER)
+        self.press(TAB + ENTER)
         self.assertNotEqual(self.browser.texts("#callers td.name"), ["second_act", "recurse"])
         self.browser.back()
         self.assertEqual(self.text("#chosen-name"), "recurse")

@@ -136,7 +136,7 @@ static void reserve_main_mapping(struct pprof *pprof, const struct export_reques
 
 static uint32_t function_id(struct pprof *pprof, const struct frame *frame) {
     struct pprof_function_key key;
-    key.name = spelling_word(pprof->strings, frame->function->name);
+    key.name = spelling_word(pprof->strings, frame->function->label);
     key.file = frame->file ? spelling_word(pprof->strings, frame->file) : 0;
     return map_position(&pprof->functions, map_upsert(&pprof->functions, &key, NULL)) + 1;
 }
