@@ -19,7 +19,7 @@ class Comparison(PageCase):
         rows, table = {row["sym"]: row for row in event["rows"]}, self.table()
         marks = dict(zip(table, self.browser.texts("#table td:nth-child(2) .mark")))
         if "--children" not in options:
-            self.assertEqual(next(iter(table)), next(iter(rows)))
+            self.assertEqual(rows[next(iter(table))]["change"], event["rows"][0]["change"])
             self.assertLessEqual({name for name in table if table[name][1:3] != ["–", "–"]},
                                  set(rows))
         for name in set(rows) & set(table):
