@@ -57,13 +57,19 @@ static struct enclosing find_enclosing(struct module *module, const struct modul
                   : (struct enclosing){0};
 }
 
-bool module_function_span(struct module *module, uint64_t offset, uint64_t *start, uint64_t *end) {
-    const struct module_symbols *symbols = &module->files->symbols;
-    uint64_t address;
+bool module_has_function_spans(struct module *module) {
     if (module->identity.kind == MODULE_FILE)
         module_symbols(module);
-    if (!once_done(&module->files->symbols_loaded) || !symbols->functions ||
-        !symbols_address_of(symbols, offset, &address))
+    return module->identity.kind == MODULE_JIT_MAP ||
+           (once_done(&module->files->symbols_loaded) && module->files->symbols.functions);
+}
+
+bool module_function_span(struct module *module, uint64_t offset, uint64_t *start, uint64_t *end) {
+    if (module->identity.kind == MODULE_JIT_MAP)
+        return jit_function_span(module, offset, start, end);
+    const struct module_symbols *symbols = &module->files->symbols;
+    uint64_t address;
+    if (!module_has_function_spans(module) || !symbols_address_of(symbols, offset, &address))
         return false;
     struct enclosing found = find_enclosing(module, symbols, address);
     *start = offset - (address - found.same.start);

@@ -37,6 +37,8 @@ const char *module_linkage_name(struct module *module, const char *shown);
 // An offset as the ELF file counts addresses; the offset itself where there is no such file.
 uint64_t module_link_address(struct module *module, uint64_t offset);
 
+// Whether module_function_span can succeed.
+bool module_has_function_spans(struct module *module);
 // The offsets around this one that lie in the same function. False if it lies in none, and for the
 // kernel while its symbols are not loaded: they are too slow to wait for.
 bool module_function_span(struct module *module, uint64_t offset, uint64_t *start, uint64_t *end);

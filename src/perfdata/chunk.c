@@ -13,13 +13,25 @@ struct chunk *chunk_allocate(size_t size) {
 }
 
 struct chunk *chunk_map(int fd, uint64_t offset, size_t size) {
-    // One call that maps every page costs far less than a fault for every few.
-    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, (off_t)offset);
+    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, (off_t)offset);
     if (bytes == MAP_FAILED)
         return NULL;
     struct chunk *chunk = chunk_adopt(bytes, size);
     chunk->mapped = true;
     return chunk;
+}
+
+const struct sample_run *chunk_found_run(struct chunk *chunk, const uint8_t *sample,
+                                         const struct head_layout *layout) {
+    size_t start = (size_t)(sample - chunk->bytes);
+    for (; chunk->runs_passed < chunk->runs.count; chunk->runs_passed++) {
+        const struct found_run *found = &chunk->runs.items[chunk->runs_passed];
+        if (found->start >= start)
+            return found->start == start && !memcmp(layout, &chunk->layout, sizeof *layout)
+                       ? &found->run
+                       : NULL;
+    }
+    return NULL;
 }
 
 void chunk_evict(const struct chunk *chunk) {
@@ -32,5 +44,6 @@ void chunk_free(struct chunk *chunk) {
         munmap(chunk->bytes, chunk->size);
     else
         free(chunk->bytes);
+    vec_free(&chunk->runs);
     free(chunk);
 }

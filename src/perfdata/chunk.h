@@ -2,7 +2,13 @@
 // take and drop references; any thread may look at the bytes.
 #pragma once
 
-#include "base/memory.h"
+#include "base/containers/vec.h"
+#include "perfdata/sample_run.h"
+
+struct found_run {
+    size_t start;
+    struct sample_run run;
+};
 
 struct chunk {
     size_t references;
@@ -11,6 +17,11 @@ struct chunk {
     size_t size;
     bool mapped;
     bool inflated; // its bytes are not in the file, but came out of compressed records
+
+    // What a scout found in it, by start, if its samples have this layout.
+    struct head_layout layout;
+    VEC(struct found_run) runs;
+    size_t runs_passed;
 };
 
 // Each starts with one reference.
@@ -19,6 +30,10 @@ struct chunk *chunk_allocate(size_t size);
 struct chunk *chunk_adopt(uint8_t *block, size_t size);
 // `offset` is a multiple of the page size. NULL, with errno set, if the file cannot be mapped.
 struct chunk *chunk_map(int fd, uint64_t offset, size_t size);
+
+// The run that a scout found at this sample, or NULL. Samples must be asked about in their order.
+const struct sample_run *chunk_found_run(struct chunk *chunk, const uint8_t *sample,
+                                         const struct head_layout *layout);
 
 // Lets the system take back the pages of a mapped chunk until they are looked at again.
 void chunk_evict(const struct chunk *chunk);

@@ -93,14 +93,9 @@ static uint8_t distance_of(uint64_t fields, uint64_t field, uint64_t between) {
 
 static void find_distances(struct event *event) {
     uint64_t fields = event->attr.sample_type;
-    uint64_t before_time = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID;
     uint64_t after_id = PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER;
     bool identified = fields & PERF_SAMPLE_IDENTIFIER;
-    event->sample_time_at = distance_of(fields, PERF_SAMPLE_TIME, before_time);
-    event->sample_id_at = identified
-                              ? 8
-                              : distance_of(fields, PERF_SAMPLE_ID,
-                                            before_time | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR);
+    event->head_layout = head_layout_of(event);
     if (!event->attr.sample_id_all)
         return;
     event->trailer_time_at = distance_of(fields, PERF_SAMPLE_TIME, after_id | PERF_SAMPLE_ID);

@@ -5,6 +5,7 @@
 #include "base/containers/hash.h"
 #include "base/containers/vec.h"
 #include "perfdata/format.h"
+#include "perfdata/sample_run.h"
 
 enum {
     HEADER_MOST_EVENTS = 16384,
@@ -25,9 +26,9 @@ struct event {
     bool cpu_wide;            // opened on CPUs, not on tasks
     uint32_t cpu_count;       // how many, or 0 if unknown
     bool has_branch_counters; // it, or another event of its group, asked for them
-    // Distances in bytes, or 0 where the field is absent: from the start of a sample, and back
-    // from the end of any other record.
-    uint8_t sample_time_at, sample_id_at, trailer_time_at, trailer_id_at;
+    struct head_layout head_layout;
+    // Distances in bytes back from the end of a record that is no sample; 0 if the field is absent.
+    uint8_t trailer_time_at, trailer_id_at;
 };
 
 // Its periods are nanoseconds of CPU time.

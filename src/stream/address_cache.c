@@ -7,15 +7,12 @@
 
 enum {
     LOCATION_SLOTS = 1 << LOCATION_CACHE_BITS,
-    FUNCTION_SLOTS = 1 << 15,
-    FUNCTION_GRAIN_BITS = 9, // offsets that differ only in these share two slots
     MOST_KNOWN_RULES = 1 << 17
 };
 
-struct cached_function {
-    const struct module *module;
-    uint64_t start, end;
-    uint32_t cpumode, location;
+struct used_function_map {
+    struct function_map_key key;
+    struct function_map *map;
 };
 
 // What the unwinder asks about an address.
@@ -52,6 +49,7 @@ void address_cache_init(struct address_cache *cache, struct workspace *workspace
     *cache = (struct address_cache){.workspace = workspace,
 
                                     .hits = MAP_OF(struct hit, module),
+                                    .function_maps = MAP_OF(struct used_function_map, key),
                                     .known_rules = MAP_OF(struct known_rule, key),
                                     .rules = NEW_ARRAY(struct cached_rule, 1 << RULE_CACHE_BITS)};
 }
@@ -59,7 +57,7 @@ void address_cache_init(struct address_cache *cache, struct workspace *workspace
 void address_cache_deinit(struct address_cache *cache) {
     map_deinit(&cache->hits);
     free(cache->locations);
-    free(cache->functions);
+    map_deinit(&cache->function_maps);
     free(cache->rules);
     map_deinit(&cache->known_rules);
 }
@@ -70,8 +68,6 @@ bool address_cache_refresh(struct address_cache *cache) {
     cache->generation = cache->workspace->stacks_generation;
     free(cache->locations);
     cache->locations = NEW_ARRAY(struct cached_location, LOCATION_SLOTS);
-    free(cache->functions);
-    cache->functions = NEW_ARRAY(struct cached_function, cache->by_function ? FUNCTION_SLOTS : 0);
     return true;
 }
 
@@ -100,22 +96,17 @@ static uint64_t offset_in(const struct mapping *mapping, uint64_t address) {
     return address - mapping->start + mapping->offset;
 }
 
-// A compiler is sampled at 170,000 addresses, but in 11,000 functions, which fit into a cache.
-static uint32_t locate_function(struct address_cache *cache, struct location location) {
-    uint64_t hash = hash_u64((uintptr_t)location.module + (location.offset >> FUNCTION_GRAIN_BITS));
-    struct cached_function *slots = &cache->functions[hash % (FUNCTION_SLOTS / 2) * 2];
-    for (struct cached_function *slot = slots; slot < slots + 2; slot++)
-        if (slot->module == location.module && slot->cpumode == location.cpumode &&
-            location.offset >= slot->start && location.offset < slot->end)
-            return slot->location;
-    struct cached_function found = {.module = location.module, .cpumode = location.cpumode};
-    if (!module_function_span(location.module, location.offset, &found.start, &found.end))
-        return stacks_intern_location(cache->workspace->stacks, &location);
-    location.offset = found.start;
-    found.location = stacks_intern_location(cache->workspace->stacks, &location);
-    slots[1] = slots[0];
-    slots[0] = found;
-    return found.location;
+static uint32_t locate_function(struct address_cache *cache, const struct address_scope *scope,
+                                const struct mapping *mapping, uint64_t address) {
+    struct function_map_key key = function_map_key_of(mapping, scope->cpumode);
+    struct used_function_map *used = map_upsert(&cache->function_maps, &key, NULL);
+    if (!used->map)
+        used->map = function_maps_get(cache->functions, key);
+    // Loads of a jitdump may lie over parts of anonymous memory.
+    if (!module_is_jit(mapping->module))
+        *address_cache_recent(cache, scope->tag, address) =
+            (struct recent_mapping){scope->tag, mapping->start, key.size, used->map};
+    return function_map_look_up(used->map, cache->workspace->stacks, address - mapping->start);
 }
 
 uint32_t address_cache_look_up(struct address_cache *cache, const struct address_scope *scope,
@@ -128,9 +119,10 @@ uint32_t address_cache_look_up(struct address_cache *cache, const struct address
                                 .offset = mapping ? offset_in(mapping, address) : address,
                                 .kind = is_return ? LOCATION_RETURN : LOCATION_EXACT,
                                 .cpumode = scope->cpumode};
-    if (cache->by_function && mapping && !is_return)
-        return locate_function(cache, location);
-    return stacks_intern_location(cache->workspace->stacks, &location);
+    uint32_t id = cache->functions && mapping && module_has_function_spans(mapping->module)
+                      ? locate_function(cache, scope, mapping, address - is_return)
+                      : NO_LOCATION;
+    return id != NO_LOCATION ? id : stacks_intern_location(cache->workspace->stacks, &location);
 }
 
 static uint64_t number_of(struct question question) {

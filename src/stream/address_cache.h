@@ -4,11 +4,13 @@
 #include "base/containers/map.h"
 #include "process/catalog.h"
 #include "stream/chains/untouched_pages.h"
+#include "stream/function_map.h"
 #include "stream/workspace.h"
 
 enum {
     LOCATION_CACHE_BITS = 16,
-    RULE_CACHE_BITS = 15
+    RULE_CACHE_BITS = 15,
+    RECENT_MAPPINGS = 64
 };
 
 struct cached_location {
@@ -21,10 +23,15 @@ struct cached_rule {
     const struct unwind_rule *rule;
 };
 
+struct recent_mapping {
+    uint64_t tag, start, size;
+    struct function_map *functions;
+};
+
 struct address_cache {
     struct workspace *workspace;
-    bool by_function;     // see stream_options
-    module_vec *new_hits; // gets each module at its first hit; may be NULL
+    struct function_maps *functions; // NULL unless stream_options.by_function; not owned
+    module_vec *new_hits;            // gets each module at its first hit; may be NULL
     struct map hits;
     struct untouched_pages untouched; // for unwind_sample
 
@@ -32,7 +39,8 @@ struct address_cache {
     uint32_t generation;
     const struct module *last_hit;
     struct cached_location *locations;
-    struct cached_function *functions;
+    struct map function_maps;
+    struct recent_mapping recent[RECENT_MAPPINGS];
     struct cached_rule *rules;
     struct map known_rules;
 };
@@ -79,6 +87,32 @@ static inline uint32_t address_cache_find(struct address_cache *cache,
         *slot = (struct cached_location){
             address, tag | address_cache_look_up(cache, scope, address, is_return)};
     return (uint32_t)(slot->tag_and_id & id_mask);
+}
+
+static inline struct recent_mapping *address_cache_recent(struct address_cache *cache, uint64_t tag,
+                                                          uint64_t address) {
+    return &cache->recent[hash_u64(tag + (address >> 28)) % RECENT_MAPPINGS];
+}
+
+// Sampled addresses are too many for the cache, so their function's entry is tried first.
+static inline uint32_t address_cache_find_sampled(struct address_cache *cache,
+                                                  const struct address_scope *scope,
+                                                  uint64_t address) {
+    const struct recent_mapping *recent = address_cache_recent(cache, scope->tag, address);
+    uint32_t location = recent->tag == scope->tag && address - recent->start < recent->size
+                            ? function_map_find(recent->functions, address - recent->start)
+                            : NO_LOCATION;
+    return location != NO_LOCATION ? location : address_cache_find(cache, scope, address, false);
+}
+
+static inline void address_cache_prefetch_sampled(struct address_cache *cache,
+                                                  const struct address_scope *scope,
+                                                  uint64_t address) {
+    const struct recent_mapping *recent = address_cache_recent(cache, scope->tag, address);
+    if (recent->tag == scope->tag && address - recent->start < recent->size)
+        __builtin_prefetch(function_map_entry(recent->functions, address - recent->start));
+    else
+        __builtin_prefetch(address_cache_slot(cache, scope->tag, address));
 }
 
 const struct unwind_rule *address_cache_look_up_rule(struct address_cache *cache,

@@ -50,24 +50,26 @@ static inline struct stream_item *add(struct counting *counting, const struct pe
 static void add_rest_of_run(struct counting *counting, const struct pending *first,
                             const struct item_run *run) {
     struct record record = first->item.record;
+    const struct head_layout layout = record.event->head_layout;
     bool is_clock = event_is_clock(record.event);
     for (size_t at = record.size; at < run->size; at += record.size) {
-        record.bytes = first->item.record.bytes + at;
-        record.misc = load_u16(record.bytes + 4);
-        record.size = load_u16(record.bytes + 6);
-        struct sample_head head;
+        const uint8_t *bytes = record.bytes = first->item.record.bytes + at;
+        record.misc = load_u16(bytes + 4);
+        record.size = load_u16(bytes + 6);
         // The run was checked, but a mapped file may have been overwritten since.
-        if (record.size > run->size - at || record.size < RECORD_HEADER_SIZE ||
-            !sample_parse_head(&record, &head))
+        if (record.size > run->size - at || record.size < layout.end)
             return;
-        record.time = head.time;
-        struct stream_item *item = add(
-            counting, first, (struct rank){run->rank.turn, 0, head.time, run->rank.position + at});
-        uint64_t scaled = interval_scale(run->scale, head.period);
+        prefetch_later_records(bytes, record.size);
+        record.time = load_u64(bytes + layout.time);
+        struct stream_item *item =
+            add(counting, first,
+                (struct rank){run->rank.turn, 0, record.time, run->rank.position + at});
+        uint64_t period = layout.period ? load_u64(bytes + layout.period) : layout.fixed_period;
+        uint64_t scaled = interval_scale(run->scale, period);
         item->record = record;
-        item->ip = head.ip;
-        item->cpu = head.cpu;
-        item->weights = (struct weights){1, head.period, scaled, is_clock ? scaled : 0};
+        item->ip = layout.ip ? load_u64(bytes + layout.ip) : 0;
+        item->cpu = layout.cpu ? (int32_t)load_u32(bytes + layout.cpu) : -1;
+        item->weights = (struct weights){1, period, scaled, is_clock ? scaled : 0};
     }
 }
 

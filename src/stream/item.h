@@ -36,7 +36,7 @@ struct stream_options {
     bool wakeups;         // also deliver the samples of an event that marks wakeups
     bool addresses;       // give each frame's address at run time
     bool prepare_names;   // names will be wanted: load symbols early, where workers are idle
-    bool by_function;     // a sampled address may be replaced by any other of its function
+    bool by_function;     // an address may be replaced by any other of its function
     // Leave time_ns at 0 for events that are no clocks. Estimating it needs the samples in order.
     bool without_time;
     bool only_totals; // deliver no samples; for STACKS_NONE

@@ -6,7 +6,8 @@
 enum {
     STACK_SLOTS = 1 << 15,
     READ_AHEAD = 4,
-    BYTES_READ_AHEAD = 512
+    BYTES_READ_AHEAD = 512,
+    STACK_READ_AHEAD = 8192
 };
 
 struct cached_stack {
@@ -26,10 +27,10 @@ struct resolver {
 };
 
 struct resolver *resolver_create(struct workspace *workspace, const struct stream_options *options,
-                                 uint16_t machine) {
+                                 uint16_t machine, struct function_maps *functions) {
     struct resolver *resolver = NEW(struct resolver);
     address_cache_init(&resolver->cache, workspace);
-    resolver->cache.by_function = options->by_function;
+    resolver->cache.functions = functions;
     resolver->options = *options;
     resolver->chains = (struct chain_builder){.cache = &resolver->cache, .machine = machine};
     return resolver;
@@ -166,7 +167,7 @@ static void drop_kernel_part(struct stream_item *item, struct chain *chain) {
 
 static uint32_t locate_sampled(struct resolver *resolver, const struct stream_item *item) {
     struct address_scope scope = scope_for(item, record_cpumode(&item->record));
-    return address_cache_find(&resolver->cache, &scope, item->ip, false);
+    return address_cache_find_sampled(&resolver->cache, &scope, item->ip);
 }
 
 static void add_whole_stack(struct resolver *resolver, struct batch *batch,
@@ -178,6 +179,8 @@ static void add_whole_stack(struct resolver *resolver, struct batch *batch,
         add_frame(resolver, locate_sampled(resolver, item), item->ip);
         return;
     }
+    // The walk through a copy would miss the cache at one frame after another.
+    prefetch_bytes(sample.stack, min_u64(sample.stack_valid, STACK_READ_AHEAD));
     struct chain chain = chain_of(&resolver->chains, pending, &sample);
     if (skidded_into_kernel(item))
         drop_kernel_part(item, &chain);
@@ -229,14 +232,14 @@ static void resolve_sample(struct resolver *resolver, struct batch *batch,
 }
 
 // The items come from another core's cache, and their records from memory.
-static void read_ahead(const struct resolver *resolver, const struct pending *pending,
+static void read_ahead(struct resolver *resolver, const struct pending *pending,
                        const struct pending *last) {
     if (last - pending < 2 * READ_AHEAD)
         return;
     prefetch_bytes(pending + 2 * READ_AHEAD, sizeof *pending);
     const struct stream_item *soon = &pending[READ_AHEAD].item;
     struct address_scope scope = scope_for(soon, record_cpumode(&soon->record));
-    __builtin_prefetch(address_cache_slot(&resolver->cache, scope.tag, soon->ip));
+    address_cache_prefetch_sampled(&resolver->cache, &scope, soon->ip);
     if (resolver->options.stacks == STACKS_FULL)
         prefetch_bytes(soon->record.bytes, min_u64(soon->record.size, BYTES_READ_AHEAD));
 }

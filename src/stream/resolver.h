@@ -3,11 +3,12 @@
 
 #include "stream/address_cache.h"
 #include "stream/batch.h"
+#include "stream/function_map.h"
 
 struct resolver;
 
 struct resolver *resolver_create(struct workspace *workspace, const struct stream_options *options,
-                                 uint16_t machine);
+                                 uint16_t machine, struct function_maps *functions);
 void resolver_destroy(struct resolver *resolver);
 
 void resolver_run(struct resolver *resolver, struct batch *batch);

@@ -23,8 +23,9 @@ struct stream {
     struct stream_options options;
     uint16_t machine;
     struct sequencer *sequencer;
-    struct resolver **resolvers; // one for each worker, made at its first batch
-    struct counting **countings; // likewise, if the options have a counter
+    struct resolver **resolvers;     // one for each worker, made at its first batch
+    struct counting **countings;     // likewise, if the options have a counter
+    struct function_maps *functions; // or NULL
     struct map symbol_loads;
     uint64_t damaged_samples;
     struct error *refusal;
@@ -37,8 +38,8 @@ struct stream {
 
 static struct resolver *resolver_of(struct stream *stream, size_t worker) {
     if (!stream->resolvers[worker])
-        stream->resolvers[worker] =
-            resolver_create(stream->workspace, &stream->options, stream->machine);
+        stream->resolvers[worker] = resolver_create(stream->workspace, &stream->options,
+                                                    stream->machine, stream->functions);
     return stream->resolvers[worker];
 }
 
@@ -71,9 +72,12 @@ struct stream *stream_create(struct workspace *workspace, struct reader *reader,
     stream->options = *options;
     stream->machine = header_machine(reader_header(reader));
 
+    reader_use_workers(reader, workspace->workers);
     stream->sequencer = sequencer_create(workspace, reader, options);
     stream->resolvers = NEW_ARRAY(struct resolver *, workers_count(workspace->workers));
     stream->countings = NEW_ARRAY(struct counting *, workers_count(workspace->workers));
+    // The maps hold locations and modules, which a live profile frees.
+    stream->functions = options->by_function && !workspace->live ? function_maps_create() : NULL;
     stream->symbol_loads = MAP_OF(struct symbol_load, module);
     stream->pipeline = pipeline_create(
         workspace->workers,
@@ -105,11 +109,12 @@ void stream_destroy(struct stream *stream) {
         return;
     drop_caches(stream);
     pipeline_destroy(stream->pipeline);
+    reader_use_workers(stream->reader, NULL);
+    function_maps_destroy(stream->functions);
     free(stream->resolvers);
     free(stream->countings);
     error_free(stream->refusal);
     sequencer_destroy(stream->sequencer);
-
     free(stream);
 }
 

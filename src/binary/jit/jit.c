@@ -253,6 +253,16 @@ void jit_describe(struct module *module, const uint64_t *offsets, size_t count, 
     }
 }
 
+bool jit_function_span(struct module *module, uint64_t offset, uint64_t *start, uint64_t *end) {
+    HOLD_LOCK(&module->files->jit_lock);
+    const struct range *range = ranges_find(&searchable_code(module)->table.index, offset);
+    if (range) {
+        *start = range->start;
+        *end = range->end;
+    }
+    return range;
+}
+
 bool jit_function_at(struct module *module, uint64_t offset, struct jit_function *function) {
     if (module->identity.kind != MODULE_JIT_DUMP)
         return false;

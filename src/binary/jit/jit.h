@@ -13,6 +13,8 @@ void jit_hold(struct module *module);
 // Takes the names from the perf map that the recording holds, and not from a file.
 void jit_use_kept_map(struct module *module, struct kept_perf_map map);
 
+// As module_function_span.
+bool jit_function_span(struct module *module, uint64_t offset, uint64_t *start, uint64_t *end);
 void jit_describe(struct module *module, const uint64_t *offsets, size_t count, unsigned detail,
                   struct arena *arena, struct description *descriptions);
 const uint8_t *jit_machine_code(struct module *module, uint64_t offset, uint64_t size,

@@ -21,7 +21,7 @@ static inline const struct event *decode_event(const struct header *header, cons
     const struct event *first = header->events.items[0];
     if (header->events.count == 1)
         return first;
-    uint64_t id = decode_word(bytes, size, type == PERF_RECORD_SAMPLE, first->sample_id_at,
+    uint64_t id = decode_word(bytes, size, type == PERF_RECORD_SAMPLE, first->head_layout.id,
                               first->trailer_id_at);
     return id ? header_event_of_id(header, swap ? __builtin_bswap64(id) : id) : first;
 }
@@ -33,7 +33,7 @@ static inline void decode_record(const struct header *header, const uint8_t *byt
     uint16_t size = load_u16(bytes + 6);
     const struct event *event = decode_event(header, bytes, type, size, false);
     uint64_t time = event ? decode_word(bytes, size, type == PERF_RECORD_SAMPLE,
-                                        event->sample_time_at, event->trailer_time_at)
+                                        event->head_layout.time, event->trailer_time_at)
                           : 0;
     record->bytes = bytes;
     record->event = event;

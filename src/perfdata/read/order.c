@@ -9,7 +9,7 @@
 enum {
     MOST_RESIDENT = 16 << 20, // of a mapped file; beyond that, waiting pages are given back
     MOST_HELD = 384 << 20,    // on the heap; beyond that, records go out before their round ends
-    SHORTEST_KEPT_RUN = 16    // shorter ones are joined into a stretch, and found again later
+    SMALLEST_KEPT_RUN = 1024  // in bytes; smaller ones are joined into a stretch, and found again
 };
 
 struct stretch {
@@ -155,7 +155,7 @@ static inline bool allows_run(const struct order *order, const struct record *re
            order->policy.allows(order->policy.context, record->event);
 }
 
-// Each of these two returns how many bytes it added to the growing stretch.
+// This and collect_apart return how many bytes they added to the growing stretch.
 static inline size_t collect_any(struct order *order, const struct record *record) {
     if (!continues_stretch(order, record))
         start_stretch(order, &order->others, record);
@@ -163,19 +163,27 @@ static inline size_t collect_any(struct order *order, const struct record *recor
     return record->size + reader_skip_in_order(order->reader, &order->growing_time);
 }
 
+static struct sample_run run_at_hand(struct order *order, const struct record *record) {
+    const struct head_layout *layout = &record->event->head_layout;
+    size_t size = record->size + reader_at_hand(order->reader);
+    const struct sample_run *found = chunk_found_run(record->chunk, record->bytes, layout);
+    return found && found->size <= size
+               ? *found
+               : sample_run_from(layout, record->bytes, record->bytes + size, UINT64_MAX);
+}
+
 static inline size_t collect_apart(struct order *order, const struct record *record) {
-    struct sample_run run = {1, record->size, 0, record->time};
-    if (allows_run(order, record)) {
-        const uint8_t *end = record->bytes + record->size + reader_at_hand(order->reader);
-        run = sample_run_from(record, end, UINT64_MAX);
-        reader_skip(order->reader, run.size - record->size);
-    }
-    bool is_sample = record->type == PERF_RECORD_SAMPLE, is_long = run.count >= SHORTEST_KEPT_RUN;
+    struct sample_run run = {.count = 1, .size = record->size};
+    if (allows_run(order, record))
+        run = run_at_hand(order, record);
+    reader_skip(order->reader, run.size - record->size);
+    bool is_sample = record->type == PERF_RECORD_SAMPLE;
+    bool is_long = run.count > 1 && run.size >= SMALLEST_KEPT_RUN;
     if (is_long || !continues_stretch(order, record) || order->growing->run.count ||
         is_sample != (order->growing->first.type == PERF_RECORD_SAMPLE))
         start_stretch(order, is_sample ? &order->samples : &order->others, record)->run =
             is_long ? run : (struct sample_run){0};
-    order->growing_time = run.last_time;
+    order->growing_time = max_u64(run.last_time, record->time);
     return run.size;
 }
 
@@ -252,7 +260,8 @@ static struct sample_run take_run(const struct order *order, struct stretch *str
     struct sample_run *rest = &stretch->run;
     if (rest->count && rest->last_time <= until)
         return *rest;
-    struct sample_run run = sample_run_from(&stretch->first, stretch->end, until);
+    struct sample_run run = sample_run_from(&stretch->first.event->head_layout,
+                                            stretch->first.bytes, stretch->end, until);
     if (rest->count)
         *rest = (struct sample_run){rest->count - run.count, rest->size - run.size,
                                     rest->period - run.period, rest->last_time};

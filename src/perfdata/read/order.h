@@ -14,7 +14,7 @@
 #pragma once
 
 #include "perfdata/read/reader.h"
-#include "perfdata/read/sample_run.h"
+#include "perfdata/sample_run.h"
 
 // A record's place in the strict order: compare with rank_compare.
 struct rank {

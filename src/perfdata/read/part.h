@@ -59,8 +59,7 @@ static inline bool part_has_kernel_record(const uint8_t *at, size_t left) {
     if (left < RECORD_HEADER_SIZE)
         return false;
     size_t size = load_u16(at + 6);
-    // Each record says where the next one is, so the processor cannot look ahead by itself.
-    __builtin_prefetch((const void *)((uintptr_t)at + max_u64(8 * size, 2048)));
+    prefetch_later_records(at, size);
     return size >= RECORD_HEADER_SIZE && size <= left && load_u32(at) < RECORD_FIRST_SYNTHETIC;
 }
 

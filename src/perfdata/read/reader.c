@@ -218,6 +218,18 @@ const struct header *reader_header(const struct reader *reader) {
     return &reader->source.header;
 }
 
+void reader_use_workers(struct reader *reader, struct workers *workers) {
+    const struct header *header = &reader->source.header;
+    struct window *window = &reader->source.parts.items[0].stored;
+    scouts_destroy(TAKE(window->scouts));
+    if (!workers || reader->ended || reader->source.parts.count > 1 || !header->events.count ||
+        window->kind != WINDOW_MAPPED || window->end_offset + window->step > window->limit)
+        return;
+    struct scouted_range range = {window->fd, window->end_offset, window->limit, window->step,
+                                  head_layout_of(header->events.items[0])};
+    window->scouts = scouts_create(workers, range);
+}
+
 const struct layout *reader_layout(const struct reader *reader) {
     return &reader->source.layout;
 }

@@ -7,6 +7,7 @@
 #include "perfdata/record.h"
 
 struct reader;
+struct workers;
 
 enum read_result {
     READ_RECORD,
@@ -31,6 +32,10 @@ void reader_destroy(struct reader *reader);
 DEFINE_AUTO(reader);
 
 const struct header *reader_header(const struct reader *reader);
+
+// Lets workers go ahead of the reader, where the input is one large file; see scouts.h. NULL calls
+// them back, which must be done before the pool is destroyed.
+void reader_use_workers(struct reader *reader, struct workers *workers);
 
 // Gives every record, with what compressed records hold in their place. The record is valid until
 // the next call, or while its chunk is retained. Damage ends the input early, with a note.

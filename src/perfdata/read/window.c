@@ -30,13 +30,19 @@ void window_add(struct window *window, size_t size) {
 }
 
 static bool map_more(struct window *window, uint64_t wanted) {
-    uint64_t offset = window_offset(window), skipped = offset % (uint64_t)getpagesize();
-    size_t size = skipped + min_u64(max_u64(wanted, window->step), window->limit - offset);
-    struct chunk *chunk = chunk_map(window->fd, offset - skipped, size);
+    uint64_t offset = window_offset(window);
+    size_t from, to;
+    struct chunk *chunk =
+        window->scouts ? scouts_take(window->scouts, offset, wanted, &from, &to) : NULL;
+    if (!chunk) {
+        from = offset % (uint64_t)getpagesize();
+        to = from + min_u64(max_u64(wanted, window->step), window->limit - offset);
+        chunk = chunk_map(window->fd, offset - from, to);
+    }
     if (!chunk)
         return false;
-    move_to(window, chunk, skipped, size);
-    window->end_offset = offset - skipped + size;
+    move_to(window, chunk, from, to);
+    window->end_offset = offset - from + to;
     return true;
 }
 
@@ -92,6 +98,7 @@ enum read_result window_need(struct window *window, uint64_t size) {
 }
 
 void window_deinit(struct window *window) {
+    scouts_destroy(TAKE(window->scouts));
     chunk_release(TAKE(window->chunk));
     window->end_offset = window_offset(window);
     window->at = window->end = NULL;

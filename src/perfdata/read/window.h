@@ -2,6 +2,7 @@
 #pragma once
 
 #include "perfdata/read/reader.h"
+#include "perfdata/read/scouts.h"
 
 enum window_kind {
     WINDOW_MAPPED, // a range of a file, read-only
@@ -16,9 +17,10 @@ struct window {
     struct chunk *chunk;
     uint64_t end_offset; // of `end` in the input
     enum window_kind kind;
-    size_t step;    // the usual size of a chunk
-    int fd;         // not owned
-    uint64_t limit; // where the range of a file ends
+    size_t step;           // the usual size of a chunk
+    int fd;                // not owned
+    uint64_t limit;        // where the range of a file ends
+    struct scouts *scouts; // or NULL
     struct live_source live;
     int errnum; // of a failed read
 };

@@ -104,7 +104,7 @@ static uint8_t *append_at(const struct live_tasks *tasks, const void *bytes, uin
     decode_record(tasks->header, bytes, &record);
     uint8_t *copy = memcpy(output_extend(out, record.size), bytes, record.size);
     const struct event *event = record.event ? record.event : tasks->header->events.items[0];
-    size_t at = record.type == PERF_RECORD_SAMPLE ? event->sample_time_at
+    size_t at = record.type == PERF_RECORD_SAMPLE ? event->head_layout.time
                                                   : (size_t)record.size - event->trailer_time_at;
     memcpy(copy + at, &time, sizeof time);
     return copy;

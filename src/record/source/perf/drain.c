@@ -34,7 +34,7 @@ static const struct event *first_event(const struct drain *drain) {
 // All events keep the time in the same place.
 static void note_time(struct drain *drain, const struct perf_event_header *record) {
     const struct event *event = first_event(drain);
-    size_t at = record->type == PERF_RECORD_SAMPLE ? event->sample_time_at
+    size_t at = record->type == PERF_RECORD_SAMPLE ? event->head_layout.time
                                                    : (size_t)record->size - event->trailer_time_at;
     drain->latest_time = max_u64(drain->latest_time, load_u64((const uint8_t *)record + at));
 }

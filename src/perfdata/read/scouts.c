@@ -1,0 +1,162 @@
+#include "perfdata/read/scouts.h"
+
+#include "perfdata/record.h"
+
+enum {
+    OVERLAP = 1 << 16, // a record that starts in a chunk also ends in it
+    MOST_AHEAD = 32,
+    MOST_LENT = 64,
+    RECORDS_TO_CONVINCE = 4,
+    HIGHEST_LIKELY_TYPE = 127
+};
+
+typedef VEC(struct chunk *) chunk_vec;
+
+struct scout {
+    struct task task;
+    const struct scouted_range *range;
+    uint64_t offset;
+    struct chunk *chunk; // NULL if it could not be mapped
+    size_t end;          // of the last record that starts in it, if the guess was right
+    chunk_vec spent;     // to unmap
+};
+
+struct scouts {
+    struct workers *workers;
+    struct scouted_range range;
+    uint64_t next_offset; // of the first chunk that has no scout yet
+    chunk_vec lent;       // to the reader, oldest first; each is held here too
+    size_t oldest, started, count;
+    struct scout ring[];
+};
+
+// 0 if no whole record is there.
+static size_t record_size_at(const struct chunk *chunk, size_t at) {
+    if (chunk->size - at < RECORD_HEADER_SIZE)
+        return 0;
+    size_t size = load_u16(chunk->bytes + at + 6);
+    return size >= RECORD_HEADER_SIZE && size <= chunk->size - at ? size : 0;
+}
+
+static bool looks_like_records(const struct chunk *chunk, size_t at) {
+    for (int i = 0; i < RECORDS_TO_CONVINCE && at < chunk->size; i++) {
+        size_t size = record_size_at(chunk, at);
+        if (!size || size % 8 || load_u32(chunk->bytes + at) - 1 >= HIGHEST_LIKELY_TYPE)
+            return false;
+        at += size;
+    }
+    return true;
+}
+
+// Returns the end of the last record that starts before `own_size`.
+static size_t find_runs(struct chunk *chunk, size_t own_size) {
+    size_t at = 0;
+    while (at < min_u64(own_size, OVERLAP) && !looks_like_records(chunk, at))
+        at += 8;
+    while (at < own_size) {
+        size_t size = record_size_at(chunk, at);
+        if (!size)
+            return chunk->size;
+        if (load_u32(chunk->bytes + at) == PERF_RECORD_SAMPLE) {
+            struct sample_run run = sample_run_from(&chunk->layout, chunk->bytes + at,
+                                                    chunk->bytes + own_size, UINT64_MAX);
+            if (run.count > 1)
+                vec_push(&chunk->runs, (struct found_run){at, run});
+            size = run.size;
+        }
+        at += size;
+    }
+    return min_u64(at, chunk->size);
+}
+
+static void release_all(chunk_vec *chunks) {
+    VEC_EACH (chunk, chunks)
+        chunk_release(*chunk);
+    vec_free(chunks);
+}
+
+static void run_scout(void *context, size_t worker) {
+    (void)worker;
+    struct scout *scout = context;
+    const struct scouted_range *range = scout->range;
+    release_all(&scout->spent);
+    uint64_t left = range->limit - scout->offset;
+    scout->chunk = chunk_map(range->fd, scout->offset, min_u64(left, range->step + OVERLAP));
+    if (!scout->chunk)
+        return;
+    scout->chunk->layout = range->layout;
+    scout->end = find_runs(scout->chunk, min_u64(left, range->step));
+}
+
+// Where only this reference is left, no other thread can touch the chunk's count.
+static void hand_over_spent(struct scouts *scouts, struct scout *scout) {
+    size_t kept = 0, excess = scouts->lent.count - min_u64(scouts->lent.count, MOST_LENT);
+    for (size_t i = 0; i < scouts->lent.count; i++) {
+        struct chunk *chunk = scouts->lent.items[i];
+        if (chunk->references == 1)
+            vec_push(&scout->spent, chunk);
+        else if (i < excess)
+            chunk_release(chunk);
+        else
+            scouts->lent.items[kept++] = chunk;
+    }
+    scouts->lent.count = kept;
+}
+
+static void send_out(struct scouts *scouts) {
+    while (scouts->started < scouts->count && scouts->next_offset < scouts->range.limit) {
+        struct scout *scout = &scouts->ring[(scouts->oldest + scouts->started++) % scouts->count];
+        *scout = (struct scout){.task = {.run = run_scout, .context = scout},
+                                .range = &scouts->range,
+                                .offset = scouts->next_offset};
+        scouts->next_offset += scouts->range.step;
+        hand_over_spent(scouts, scout);
+        workers_start(scouts->workers, &scout->task);
+    }
+}
+
+// The caller gets its chunk.
+static struct scout call_back_oldest(struct scouts *scouts) {
+    struct scout *scout = &scouts->ring[scouts->oldest];
+    workers_wait(scouts->workers, &scout->task);
+    scouts->oldest = (scouts->oldest + 1) % scouts->count;
+    scouts->started--;
+    return *scout;
+}
+
+struct scouts *scouts_create(struct workers *workers, struct scouted_range range) {
+    size_t count = min_u64(workers_count(workers), MOST_AHEAD);
+    struct scouts *scouts = mem_zeroed(1, sizeof *scouts + count * sizeof(struct scout));
+    scouts->workers = workers;
+    scouts->range = range;
+    scouts->next_offset = range.start / range.step * range.step;
+    scouts->count = count;
+    send_out(scouts);
+    return scouts;
+}
+
+void scouts_destroy(struct scouts *scouts) {
+    if (!scouts)
+        return;
+    while (scouts->started)
+        chunk_release(call_back_oldest(scouts).chunk);
+    release_all(&scouts->lent);
+    free(scouts);
+}
+
+struct chunk *scouts_take(struct scouts *scouts, uint64_t offset, uint64_t size, size_t *from,
+                          size_t *to) {
+    while (scouts->started && scouts->ring[scouts->oldest].offset <= offset) {
+        struct scout scout = call_back_oldest(scouts);
+        send_out(scouts);
+        if (scout.chunk && offset + size <= scout.offset + scout.end) {
+            *from = offset - scout.offset;
+            *to = scout.end;
+            chunk_retain(scout.chunk);
+            vec_push(&scouts->lent, scout.chunk);
+            return scout.chunk;
+        }
+        chunk_release(scout.chunk);
+    }
+    return NULL;
+}

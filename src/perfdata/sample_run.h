@@ -1,0 +1,43 @@
+// Samples that can be handled as one: they lie side by side, are of one event and one thread, and
+// their times do not fall. A CPU's ring buffer holds such a run for each time slice of a thread.
+#pragma once
+
+#include "base/memory.h"
+
+struct event;
+
+struct sample_run {
+    uint32_t count, size; // of all its records; a count of 0 means that they are not known
+    uint64_t period;      // the sum
+    uint64_t last_time;
+};
+
+// Where the fields of a sample's head lie, in bytes from the start of its record; 0 if absent.
+// Compared as bytes.
+struct head_layout {
+    uint8_t ip, task, time, id, cpu, period;
+    uint16_t end;
+    uint64_t fixed_period; // of samples that do not state theirs
+};
+
+struct head_layout head_layout_of(const struct event *event);
+
+// The run that starts with the sample at `first`, ends at `end` at the latest, and holds no later
+// time than `until`. It has at least that record, which must be whole. Every sample of a longer run
+// has a whole head.
+struct sample_run sample_run_from(const struct head_layout *layout, const uint8_t *first,
+                                  const uint8_t *end, uint64_t until);
+
+// Each record says where the next one is, so the processor cannot look ahead by itself. Small
+// records are loaded as a stream. Of large ones only the start is wanted, and they are mostly of
+// one size.
+static inline void prefetch_later_records(const uint8_t *record, size_t size) {
+    enum {
+        DISTANCE = 2048,
+        LARGE = 1024
+    };
+    if (size >= LARGE)
+        __builtin_prefetch((const void *)((uintptr_t)record + 4 * size));
+    else
+        prefetch_bytes((const void *)((uintptr_t)record + DISTANCE), size);
+}
