@@ -13,6 +13,11 @@ struct strand {
     uint32_t shared;     // how many of them equal the guide's
 };
 
+struct child {
+    uint32_t function, count;
+    struct weights total;
+};
+
 struct calltree {
     const struct profile *profile;
     uint32_t step; // added to a strand's `next` at each level, modulo 2^32
@@ -22,24 +27,20 @@ struct calltree {
     // For calltree_expand.
     VEC(struct strand) moving;
     u32_vec child_of_strand, counts;
-    struct map children;
+    VEC(struct child) children;
+    struct hash_index child_index;
 };
 
 enum {
-    READ_AHEAD = 8,
+    READ_AHEAD = 12,
+    PATH_BYTES_AHEAD = 192,
     BLOCK = 16 // frames that are compared at once
-};
-
-struct child {
-    uint32_t function, count;
-    struct weights total;
 };
 
 static struct calltree *begin_tree(const struct profile *profile, enum tree_direction direction) {
     struct calltree *tree = NEW(struct calltree);
     tree->profile = profile;
     tree->step = direction == TOWARD_CALLERS ? 1 : UINT32_MAX;
-    tree->children = MAP_OF(struct child, function);
     return tree;
 }
 
@@ -101,8 +102,10 @@ static struct calltree *tree_of_row(const struct rows *rows, const struct row *r
     const struct bundle *bundles = index->bundles.items;
     for (size_t i = 0; i < facts->bundle_count; i++) {
         if (i + 2 * READ_AHEAD < facts->bundle_count) {
-            __builtin_prefetch(&bundles[members[i + 2 * READ_AHEAD]].path);
-            __builtin_prefetch(bundles[members[i + READ_AHEAD]].path);
+            const struct bundle *later = &bundles[members[i + 2 * READ_AHEAD]];
+            prefetch(&later->weights);
+            prefetch(&later->self_row);
+            prefetch_bytes(bundles[members[i + READ_AHEAD]].path, PATH_BYTES_AHEAD);
         }
         const struct bundle *bundle = &bundles[members[i]];
         const struct path *path = bundle->path;
@@ -147,7 +150,8 @@ void calltree_destroy(struct calltree *tree) {
     vec_free(&tree->moving);
     vec_free(&tree->child_of_strand);
     vec_free(&tree->counts);
-    map_deinit(&tree->children);
+    vec_free(&tree->children);
+    hash_index_deinit(&tree->child_index);
     free(tree);
 }
 
@@ -182,7 +186,7 @@ static void choose_guide(struct calltree *tree, struct call_node *node) {
     uint32_t *starts = tree->counts.items;
     for (uint32_t i = 0; i < node->strand_count; i++) {
         if (i + READ_AHEAD < node->strand_count && strands[i + READ_AHEAD].left)
-            __builtin_prefetch(&strands[i + READ_AHEAD].functions[strands[i + READ_AHEAD].next]);
+            prefetch(&strands[i + READ_AHEAD].functions[strands[i + READ_AHEAD].next]);
         struct strand strand = strands[i];
         strand.shared = count_shared(tree, &strand, &guide);
         starts[guide.left - strand.shared + 1]++;
@@ -194,17 +198,32 @@ static void choose_guide(struct calltree *tree, struct call_node *node) {
         strands[starts[guide.left - tree->moving.items[i].shared]++] = tree->moving.items[i];
 }
 
+static struct child *child_for(struct calltree *tree, uint32_t function) {
+    struct hash_probe probe = hash_probe(hash_u64(function));
+    while (hash_index_next(&tree->child_index, &probe))
+        if (tree->children.items[probe.position].function == function)
+            return &tree->children.items[probe.position];
+    hash_index_add(&tree->child_index, probe.hash, tree->children.count);
+    vec_push(&tree->children, (struct child){.function = function});
+    return vec_last(&tree->children);
+}
+
 // Of the strands that leave the guide here, copies those that go on to tree->moving, and finds the
 // child of each. Returns the weight of those that stay.
 static struct weights sort_out(struct calltree *tree, struct call_node *node, uint32_t staying) {
-    map_deinit(&tree->children);
+    hash_index_deinit(&tree->child_index);
+    tree->children.count = 0;
     tree->moving.count = tree->child_of_strand.count = 0;
     struct weights rest = node->total;
     struct child *child = NULL;
     for (uint32_t i = staying; i < node->strand_count; i++) {
         struct strand strand = node->strands[i];
-        if (i + READ_AHEAD < node->strand_count)
-            __builtin_prefetch(node->strands[i + READ_AHEAD].weights);
+        if (i + READ_AHEAD < node->strand_count) {
+            const struct strand *later = &node->strands[i + READ_AHEAD];
+            prefetch(later->weights);
+            if (later->left > node->level)
+                prefetch(&later->functions[later->next + node->level * tree->step]);
+        }
         weights_subtract(&rest, strand.weights);
         if (strand.left == node->level) {
             weights_add(&node->own, strand.weights);
@@ -212,13 +231,13 @@ static struct weights sort_out(struct calltree *tree, struct call_node *node, ui
         }
         uint32_t function = function_at(tree, &strand, node->level);
         if (!child || child->function != function)
-            child = map_upsert(&tree->children, &function, NULL);
+            child = child_for(tree, function);
         child->count++;
         weights_add(&child->total, strand.weights);
         strand.next += (node->level + 1) * tree->step;
         strand.left -= node->level + 1;
         vec_push(&tree->moving, strand);
-        vec_push(&tree->child_of_strand, map_position(&tree->children, child));
+        vec_push(&tree->child_of_strand, (uint32_t)(child - tree->children.items));
     }
     return rest;
 }
@@ -253,7 +272,7 @@ void calltree_expand(struct calltree *tree, struct call_node *node) {
                                .strand_count = staying};
     struct strand *room = node->strands + staying;
     for (uint32_t i = 0; i < tree->children.count; i++) {
-        const struct child *child = map_at(&tree->children, i);
+        const struct child *child = &tree->children.items[i];
         node->children[i] =
             (struct call_node){.function = profile_function(tree->profile, child->function),
                                .total = child->total,

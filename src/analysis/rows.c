@@ -9,8 +9,17 @@ struct grouping {
     struct rows *rows;
     struct rows_index *index;
     VEC(struct last_row) last_of_site; // most sites occur in one context, which saves a lookup
-    u32_vec visits;                    // the rows of each bundle of the first event, in order
-    u32_vec visit_counts;
+};
+
+// Most paths have one bundle, which is found by the path's id. Only further ones are hashed.
+struct bundling {
+    uint32_t *first_of_path; // plus 1
+    struct map further;
+};
+
+struct further_bundle {
+    struct bundle_key key;
+    uint32_t number_after;
 };
 
 static void number_functions(struct rows *rows) {
@@ -30,7 +39,22 @@ static void number_functions(struct rows *rows) {
     }
 }
 
+static struct bundle *bundle_for(struct rows_index *index, struct bundling *bundling,
+                                 struct bundle_key key, const struct entry *entry) {
+    uint32_t *after = &bundling->first_of_path[entry->path->id];
+    if (*after && memcmp(&index->bundles.items[*after - 1].key, &key, sizeof key) != 0)
+        after =
+            &((struct further_bundle *)map_upsert(&bundling->further, &key, NULL))->number_after;
+    if (!*after) {
+        vec_push(&index->bundles, (struct bundle){.key = key, .entry = entry, .path = entry->path});
+        *after = (uint32_t)index->bundles.count;
+    }
+    return &index->bundles.items[*after - 1];
+}
+
 static void bundle_entries(struct rows *rows) {
+    struct bundling bundling = {NEW_ARRAY(uint32_t, rows->profile->paths.count),
+                                MAP_OF(struct further_bundle, key)};
     const struct rows_options *options = &rows->options;
     bool by_stack = cells_need_lines(rows->index->cells);
     VEC_EACH (entry, &rows->profile->entries) {
@@ -40,13 +64,12 @@ static void bundle_entries(struct rows *rows) {
             continue;
         struct bundle_key key = {by_stack ? (const void *)entry->key.stack : entry->path,
                                  cells_context(rows->index->cells, entry), event};
-        struct bundle *bundle = map_upsert(&rows->index->bundles, &key, NULL);
-        if (!bundle->entry)
-            *bundle = (struct bundle){.key = key, .entry = entry, .path = entry->path};
-        weights_add(&bundle->weights, &entry->weights);
+        weights_add(&bundle_for(rows->index, &bundling, key, entry)->weights, &entry->weights);
         if (options->keep)
             weights_add(&rows->total[event], &entry->weights);
     }
+    free(bundling.first_of_path);
+    map_deinit(&bundling.further);
     for (uint32_t i = 0; !options->keep && i < options->event_count; i++)
         if (options->event + i < rows->profile->events.count)
             rows->total[i] = rows->profile->events.items[options->event + i].total;
@@ -97,20 +120,25 @@ static void add_row(struct rows *rows, struct row_key key, const struct entry *e
     vec_push(&rows->rows, row);
 }
 
-static uint32_t row_of(struct grouping *grouping, const struct bundle *bundle, uint32_t site) {
+static void find_row(struct grouping *grouping, const struct bundle *bundle, uint32_t site) {
     if (site >= grouping->last_of_site.count)
         vec_resize(&grouping->last_of_site, (size_t)site + 1);
-    struct last_row *last = &grouping->last_of_site.items[site];
-    if (!last->row_after || last->context != bundle->key.context) {
-        struct row_key key = {bundle->key.context, site};
-        bool added;
-        struct map *facts = &grouping->index->facts;
-        *last = (struct last_row){key.context,
-                                  map_position(facts, map_upsert(facts, &key, &added)) + 1};
-        if (added)
-            add_row(grouping->rows, key, bundle->entry);
-    }
-    return last->row_after - 1;
+    struct row_key key = {bundle->key.context, site};
+    bool added;
+    struct map *facts = &grouping->index->facts;
+    grouping->last_of_site.items[site] =
+        (struct last_row){key.context, map_position(facts, map_upsert(facts, &key, &added)) + 1};
+    if (added)
+        add_row(grouping->rows, key, bundle->entry);
+}
+
+static inline uint32_t row_of(struct grouping *grouping, const struct bundle *bundle,
+                              uint32_t site) {
+    const struct last_row *lasts = grouping->last_of_site.items;
+    if (site >= grouping->last_of_site.count || !lasts[site].row_after ||
+        lasts[site].context != bundle->key.context)
+        find_row(grouping, bundle, site);
+    return grouping->last_of_site.items[site].row_after - 1;
 }
 
 // A function that is inlined in one place and called in another has one row, for its symbol.
@@ -124,9 +152,9 @@ static void offer_function(const struct rows *rows, struct row *row, uint32_t id
     }
 }
 
-static uint32_t count_frame(struct grouping *grouping, uint32_t number, uint32_t site,
-                            uint32_t frame) {
-    const struct bundle *bundle = map_at(&grouping->index->bundles, number);
+static inline uint32_t count_frame(struct grouping *grouping, uint32_t number, uint32_t site,
+                                   uint32_t frame) {
+    const struct bundle *bundle = &grouping->index->bundles.items[number];
     uint32_t id = row_of(grouping, bundle, site);
     struct row *row = &grouping->rows->rows.items[id];
     struct row_facts *facts = map_at(&grouping->index->facts, id);
@@ -135,18 +163,14 @@ static uint32_t count_frame(struct grouping *grouping, uint32_t number, uint32_t
         return id;
     facts->last_bundle = number + 1;
     weights_add(&row->children[bundle->key.event], &bundle->weights);
-    if (!bundle->key.event) {
-        facts->bundle_count++;
-        vec_push(&grouping->visits, id);
-    }
+    facts->bundle_count += !bundle->key.event;
     return id;
 }
 
 static void count_bundle(struct grouping *grouping, uint32_t number) {
     struct rows *rows = grouping->rows;
-    struct bundle *bundle = map_at(&grouping->index->bundles, number);
+    struct bundle *bundle = &grouping->index->bundles.items[number];
     const struct path *path = bundle->path;
-    size_t visits_before = grouping->visits.count;
     if (cells_need_lines(grouping->index->cells))
         bundle->sites = sites_with_lines(rows, bundle->entry);
     bundle->self_row = count_frame(grouping, number, self_site(rows, bundle), path->self);
@@ -160,23 +184,39 @@ static void count_bundle(struct grouping *grouping, uint32_t number) {
         if (site != NO_SITE)
             count_frame(grouping, number, site, frame);
     }
-    vec_push(&grouping->visit_counts, (uint32_t)(grouping->visits.count - visits_before));
+}
+
+// Bundles come in order, so a row that has this one already has it last.
+static void add_member(struct rows_index *index, size_t *next, uint32_t row, uint32_t number) {
+    struct row_facts *facts = (struct row_facts *)index->facts.items + row;
+    if (facts->last_bundle != number + 1)
+        index->members.items[next[row]++] = number;
+    facts->last_bundle = number + 1;
 }
 
 // Turns each bundle's rows into each row's bundles.
-static void list_members(const struct grouping *grouping) {
+static void list_members(struct grouping *grouping) {
     struct rows_index *index = grouping->index;
     size_t *next = index->first_member = NEW_ARRAY(size_t, index->facts.count + 1);
     size_t total = 0;
     for (size_t id = 0; id < index->facts.count; id++) {
         next[id + 1] = total;
-        total += ((const struct row_facts *)map_at(&index->facts, id))->bundle_count;
+        struct row_facts *facts = map_at(&index->facts, id);
+        total += facts->bundle_count;
+        facts->last_bundle = 0;
     }
-    vec_resize(&index->members, total);
-    const uint32_t *visit = grouping->visits.items;
-    for (uint32_t number = 0; number < grouping->visit_counts.count; number++)
-        for (uint32_t i = 0; i < grouping->visit_counts.items[number]; i++)
-            index->members.items[next[*visit++ + 1]++] = number;
+    vec_reserve(&index->members, total);
+    for (uint32_t number = 0; number < index->bundles.count; number++) {
+        const struct bundle *bundle = &index->bundles.items[number];
+        if (bundle->key.event)
+            continue;
+        add_member(index, next + 1, bundle->self_row, number);
+        for (uint32_t i = 0; grouping->rows->options.children && i < bundle->path->depth; i++) {
+            uint32_t site = bundle_site(index, bundle, i);
+            if (site != NO_SITE)
+                add_member(index, next + 1, row_of(grouping, bundle, site), number);
+        }
+    }
 }
 
 static int compare_rows(const void *left, const void *right, void *context) {
@@ -213,7 +253,6 @@ struct rows *rows_create(const struct profile *profile, const struct rows_option
     struct rows_index *index = rows->index = NEW(struct rows_index);
     index->cells = cells_create(profile, &options->keys);
     index->by_time = sort_keys_have(&options->keys, SORT_TIME);
-    index->bundles = MAP_OF(struct bundle, key);
     index->facts = MAP_OF(struct row_facts, key);
     if (!cells_need_lines(index->cells))
         number_functions(rows);
@@ -224,8 +263,6 @@ struct rows *rows_create(const struct profile *profile, const struct rows_option
         count_bundle(&grouping, number);
     list_members(&grouping);
     vec_free(&grouping.last_of_site);
-    vec_free(&grouping.visits);
-    vec_free(&grouping.visit_counts);
 
     bool by_symbol = sort_keys_have(&options->keys, SORT_SYMBOL) ||
                      sort_keys_have(&options->keys, SORT_SYMBOL_FROM);
@@ -244,7 +281,7 @@ void rows_destroy(struct rows *rows) {
     struct rows_index *index = rows->index;
     cells_destroy(index->cells);
     arena_deinit(&index->arena);
-    map_deinit(&index->bundles);
+    vec_free(&index->bundles);
     map_deinit(&index->facts);
     hash_index_deinit(&index->by_cells);
     vec_free(&index->members);

@@ -28,7 +28,7 @@ struct rows_index {
     struct cells *cells;
     bool by_time; // rows are in order of time first
     struct arena arena;
-    struct map bundles;
+    VEC(struct bundle) bundles;
     struct map facts; // by the row's id
     uint32_t *site_of_function;
     u32_vec only_function; // by site; NO_FUNCTION where it has several

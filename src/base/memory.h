@@ -51,11 +51,25 @@ static inline void free_pointer_at(void *pointer) {
     free(*(void **)pointer);
 }
 
-// Starts to load memory that will be read soon.
+// These start to load memory that will be read soon. gcc deletes a function that does nothing but
+// prefetch, so each has an empty instruction too.
+static inline void prefetch(const void *address) {
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
 static inline void prefetch_bytes(const void *bytes, size_t size) {
 #pragma GCC unroll 4
     for (size_t at = 0; at < size; at += 64)
-        __builtin_prefetch((const char *)bytes + at);
+        prefetch((const char *)bytes + at);
+}
+
+// For bytes that are read once, and should not push tables out of the cache.
+static inline void prefetch_passing(const void *bytes, size_t size) {
+    for (size_t at = 0; at < size; at += 64) {
+        __builtin_prefetch((const char *)bytes + at, 0, 0);
+        __asm__ volatile("");
+    }
 }
 
 static inline uint64_t min_u64(uint64_t a, uint64_t b) {

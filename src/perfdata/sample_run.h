@@ -37,7 +37,7 @@ static inline void prefetch_later_records(const uint8_t *record, size_t size) {
         LARGE = 1024
     };
     if (size >= LARGE)
-        __builtin_prefetch((const void *)((uintptr_t)record + 4 * size));
+        prefetch((const void *)((uintptr_t)record + 4 * size));
     else
         prefetch_bytes((const void *)((uintptr_t)record + DISTANCE), size);
 }

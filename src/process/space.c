@@ -163,6 +163,10 @@ void space_forget_jit(struct space **space, uint32_t version) {
     node_release(TAKE(own->jit));
 }
 
+bool space_has_jit_loads(const struct space *space) {
+    return space && space->jit;
+}
+
 static bool may_hold_jit_code(const struct mapping *mapping) {
     return !mapping || mapping->module->identity.kind == MODULE_JIT_MAP ||
            mapping->module->identity.kind == MODULE_NAMELESS;

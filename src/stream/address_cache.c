@@ -102,8 +102,7 @@ static uint32_t locate_function(struct address_cache *cache, const struct addres
     struct used_function_map *used = map_upsert(&cache->function_maps, &key, NULL);
     if (!used->map)
         used->map = function_maps_get(cache->functions, key);
-    // Loads of a jitdump may lie over parts of anonymous memory.
-    if (!module_is_jit(mapping->module))
+    if (!space_has_jit_loads(scope->space))
         *address_cache_recent(cache, scope->tag, address) =
             (struct recent_mapping){scope->tag, mapping->start, key.size, used->map};
     return function_map_look_up(used->map, cache->workspace->stacks, address - mapping->start);

@@ -10,7 +10,7 @@
 enum {
     LOCATION_CACHE_BITS = 16,
     RULE_CACHE_BITS = 15,
-    RECENT_MAPPINGS = 64
+    RECENT_MAPPINGS = 256
 };
 
 struct cached_location {
@@ -91,7 +91,7 @@ static inline uint32_t address_cache_find(struct address_cache *cache,
 
 static inline struct recent_mapping *address_cache_recent(struct address_cache *cache, uint64_t tag,
                                                           uint64_t address) {
-    return &cache->recent[hash_u64(tag + (address >> 28)) % RECENT_MAPPINGS];
+    return &cache->recent[hash_u64(tag + (address >> 24)) % RECENT_MAPPINGS];
 }
 
 // Sampled addresses are too many for the cache, so their function's entry is tried first.
@@ -110,9 +110,9 @@ static inline void address_cache_prefetch_sampled(struct address_cache *cache,
                                                   uint64_t address) {
     const struct recent_mapping *recent = address_cache_recent(cache, scope->tag, address);
     if (recent->tag == scope->tag && address - recent->start < recent->size)
-        __builtin_prefetch(function_map_entry(recent->functions, address - recent->start));
+        prefetch(function_map_entry(recent->functions, address - recent->start));
     else
-        __builtin_prefetch(address_cache_slot(cache, scope->tag, address));
+        prefetch(address_cache_slot(cache, scope->tag, address));
 }
 
 const struct unwind_rule *address_cache_look_up_rule(struct address_cache *cache,

@@ -180,7 +180,7 @@ static void add_whole_stack(struct resolver *resolver, struct batch *batch,
         return;
     }
     // The walk through a copy would miss the cache at one frame after another.
-    prefetch_bytes(sample.stack, min_u64(sample.stack_valid, STACK_READ_AHEAD));
+    prefetch_passing(sample.stack, min_u64(sample.stack_valid, STACK_READ_AHEAD));
     struct chain chain = chain_of(&resolver->chains, pending, &sample);
     if (skidded_into_kernel(item))
         drop_kernel_part(item, &chain);

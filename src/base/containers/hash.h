@@ -51,7 +51,7 @@ static inline bool hash_index_next(const struct hash_index *index, struct hash_p
 
 static inline void hash_index_prefetch(const struct hash_index *index, uint64_t hash) {
     if (index->slots)
-        __builtin_prefetch(&index->slots[(uint32_t)hash & index->mask]);
+        prefetch(&index->slots[(uint32_t)hash & index->mask]);
 }
 
 void hash_index_add(struct hash_index *index, uint64_t hash, size_t position);

@@ -7,9 +7,9 @@
 #include "perfdata/read/decode.h"
 
 enum {
-    MOST_RESIDENT = 16 << 20, // of a mapped file; beyond that, waiting pages are given back
-    MOST_HELD = 384 << 20,    // on the heap; beyond that, records go out before their round ends
-    SMALLEST_KEPT_RUN = 1024  // in bytes; smaller ones are joined into a stretch, and found again
+    MOST_RESIDENT = 8 << 20, // of a mapped file; beyond that, waiting pages are given back
+    MOST_HELD = 384 << 20,   // on the heap; beyond that, records go out before their round ends
+    SMALLEST_KEPT_RUN = 1024 // in bytes; smaller ones are joined into a stretch, and found again
 };
 
 struct stretch {
@@ -235,7 +235,7 @@ static inline void advance(struct order *order, heap *from, size_t size) {
     assert(next <= stretch->end);
     if (next < stretch->end) {
         decode_record(order->header, next, &stretch->first);
-        __builtin_prefetch(next + stretch->first.size);
+        prefetch(next + stretch->first.size);
         stretch->first.offset += chunk->inflated ? 0 : size;
         stretch->position += size;
         heap_replace_top(from, (struct heap_item){stretch->first.time, stretch});
