@@ -25,7 +25,7 @@ struct head_layout head_layout_of(const struct event *event);
 // The run that starts with the sample at `first`, ends at `end` at the latest, and holds no later
 // time than `until`. It has at least that record, which must be whole. Every sample of a longer run
 // has a whole head.
-struct sample_run sample_run_from(const struct head_layout *layout, const uint8_t *first,
+struct sample_run sample_run_from(const struct head_layout *given, const uint8_t *first,
                                   const uint8_t *end, uint64_t until);
 
 // Each record says where the next one is, so the processor cannot look ahead by itself. Small

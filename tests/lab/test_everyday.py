@@ -30,7 +30,7 @@ class Everyday:
 
     def test_stacks_without_frame_pointers(self):
         self.sh("assay record -g -e cycles:u work alpha=40 thread=40 child=40")
-        # This core sets no access flags, so the kernel cannot copy a page that is unused since fork.
+        # This core sets no access flags, so the kernel cannot copy a page unused since the fork.
         for stack in "_start;.*;main;alpha", ".+;main;in_child", r"[^[]+;on_thread":
             self.assert_near(self.share_of_stacks(f"^work;{stack}$"), 1 / 3, 0.15)
 
