@@ -18,11 +18,11 @@ enum {
     CAUSE_COUNT
 };
 
-// `event` is NULL if it is not known how the recording was made.
-static const char *cure_for(unsigned cause, const struct event *event) {
+// `event` is NULL if the stacks are not those of one event; `copy` is the bytes copied of each.
+static const char *cure_for(unsigned cause, const struct event *event, uint64_t copy) {
     switch (cause) {
     case STACK_COPY_TOO_SHORT:
-        if (event && event->attr.sample_stack_user >= LARGEST_STACK_COPY)
+        if (copy >= LARGEST_STACK_COPY)
             return "record with --sampler ptrace, or rebuild with -fno-omit-frame-pointer; the "
                    "kernel copies no more of a stack";
         return "copy more of the stack: record with --call-graph auto,65528";
@@ -49,27 +49,29 @@ static const char *cure_for(unsigned cause, const struct event *event) {
 }
 
 static void weigh_causes(struct completeness *result, const uint64_t weights[CAUSE_COUNT],
-                         const struct event *event) {
+                         const struct event *event, uint64_t copy) {
     uint64_t all = 0, most = 0;
     for (unsigned cause = 0; cause < CAUSE_COUNT; cause++)
         all += weights[cause];
     // Advice is not worth reading where it would add less than one percent.
     for (unsigned cause = 0; cause < CAUSE_COUNT; cause++) {
-        if (weights[cause] > most && weights[cause] >= all / 100 && cure_for(cause, event)) {
+        const char *cure = cure_for(cause, event, copy);
+        if (weights[cause] > most && weights[cause] >= all / 100 && cure) {
             most = weights[cause];
-            result->cure = cure_for(cause, event);
+            result->cure = cure;
         }
     }
     uint64_t tenths = all ? (uint64_t)((__uint128_t)weights[STACK_COMPLETE] * 1000 / all) : 0;
     result->percent = (double)tenths / 10;
 }
 
-struct completeness completeness_of_ends(const uint64_t stack_ends[STACK_END_COUNT]) {
+struct completeness completeness_of_ends(const uint64_t stack_ends[STACK_END_COUNT],
+                                         uint64_t copy) {
     struct completeness result = {.complete = stack_ends[STACK_COMPLETE]};
     uint64_t weights[CAUSE_COUNT] = {0};
     for (enum stack_end end = 0; end < STACK_END_COUNT; end++)
         result.judged += weights[end] = stack_ends[end];
-    weigh_causes(&result, weights, NULL);
+    weigh_causes(&result, weights, NULL, copy);
     return result;
 }
 
@@ -132,7 +134,8 @@ static void judge_by_ends(const struct profile *profile, uint32_t event,
         weights[cause_of(profile, entry)] +=
             result->by_time ? entry->weights.time_ns : entry->weights.samples;
     }
-    weigh_causes(result, weights, profile->events.items[event].event);
+    const struct event *recorded = profile->events.items[event].event;
+    weigh_causes(result, weights, recorded, recorded ? recorded->attr.sample_stack_user : 0);
 }
 
 static void judge_by_roots(const struct profile *profile, uint32_t event,
@@ -151,7 +154,7 @@ static void judge_by_roots(const struct profile *profile, uint32_t event,
         result->complete += complete ? as_root[id].samples : 0;
         weights[complete ? STACK_COMPLETE : STACK_CORRUPT] += weight;
     }
-    weigh_causes(result, weights, NULL);
+    weigh_causes(result, weights, NULL, 0);
     result->estimated = true;
     if (result->percent < 99)
         result->cure = "record with 'assay record -g', which needs no frame pointers";

@@ -13,7 +13,8 @@ struct completeness {
     const char *cure; // the one thing that would raise the share most, or NULL
 };
 
-struct completeness completeness_of_ends(const uint64_t stack_ends[STACK_END_COUNT]);
+// `copy` is the bytes that were copied of each stack.
+struct completeness completeness_of_ends(const uint64_t stack_ends[STACK_END_COUNT], uint64_t copy);
 // Of the samples that the filters keep.
 struct completeness profile_completeness(const struct profile *profile, uint32_t event);
 // By the same rule.

@@ -310,3 +310,10 @@ void sampling_add_tracker(const struct sampling_options *options, const struct t
         attr->ksymbol |= !sampled->exclude_kernel && !options->no_bpf_events;
     }
 }
+
+uint64_t sampling_longest_copy(const struct sampling_options *options) {
+    uint64_t longest = 0;
+    VEC_EACH (spec, &options->events.specs)
+        longest = max_u64(longest, (*spec)->event.attr.sample_stack_user);
+    return longest;
+}

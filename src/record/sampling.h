@@ -78,6 +78,8 @@ bool sampling_follows_children(const struct sampling_options *options, const str
 MUST_USE struct error *sampling_configure(struct sampling_options *options,
                                           const struct target *target, struct notes *notes,
                                           bool *unwinds);
+// The most bytes of a stack that a sample copies.
+uint64_t sampling_longest_copy(const struct sampling_options *options);
 // Adds to an empty list the dummy event that reports mappings, names, forks and exits. Its records
 // end like those of the first of the events, which must have been opened.
 void sampling_add_tracker(const struct sampling_options *options, const struct target *target,

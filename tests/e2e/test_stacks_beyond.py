@@ -26,6 +26,12 @@ class Beyond(StackCase):
         self.play("frameless", *FRAME_POINTERS)
         self.assert_stacks(r"\[stack copy too short\];frameless;large;spin")
 
+    def test_the_cure_for_a_short_copy_is_one_not_yet_tried(self):
+        program = self.compile("stacks/scenes.c")
+        for size, cure in ("32768", "auto,65528"), ("65528", "--sampler ptrace"):
+            said = self.assay("record", "--call-graph", f"auto,{size}", program, "large-frame")
+            self.assertRegex(said.stderr, f"stacks are complete; .*{cure}")
+
     def test_a_handler_on_its_own_stack(self):
         for sampler in "perf", "ptrace":
             self.play("signal-stack", *FRAME_POINTERS, how=("-g", "--sampler", sampler))

@@ -210,6 +210,20 @@ static void ordinary_user_on_64_cpus_keeps_whole_copies(void **state) {
     assert_int_equal(ring_allowance(&rig.machine->kernel, 64, 0), UINT64_MAX);
 }
 
+static uint32_t copy_planned_for(size_t cpus, uint64_t memlock, uint64_t frequency) {
+    AUTO_RIG struct rig rig = {.options.frequency = frequency};
+    plan_for(&rig, cpus, memlock);
+    return rig.options.events.specs.items[0]->event.attr.sample_stack_user;
+}
+
+static void copies_are_the_longest_only_where_rings_have_room(void **state) {
+    (void)state;
+    assert_int_equal(copy_planned_for(8, UINT64_MAX, 0), 65528);
+    assert_int_equal(copy_planned_for(8, 8 << 20, 0), 32 << 10);
+    assert_int_equal(copy_planned_for(64, UINT64_MAX, 0), 32 << 10);
+    assert_int_equal(copy_planned_for(8, UINT64_MAX, 4000), 32 << 10);
+}
+
 static void smallest_allowance_shortens_copies_and_says_so(void **state) {
     (void)state;
     AUTO_RIG struct rig rig = {0};
@@ -225,6 +239,7 @@ int main(void) {
         cmocka_unit_test(each_loss_is_told_once_as_its_events),
         cmocka_unit_test(rotated_files_add_up_to_what_was_counted),
         cmocka_unit_test(ordinary_user_on_64_cpus_keeps_whole_copies),
+        cmocka_unit_test(copies_are_the_longest_only_where_rings_have_room),
         cmocka_unit_test(smallest_allowance_shortens_copies_and_says_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -135,8 +135,10 @@ static char *why_no_samples(const struct recorder_options *options,
                                                     : "");
 }
 
-static void announce_completeness(const struct recorder_outcome *outcome) {
-    struct completeness stacks = completeness_of_ends(outcome->stack_ends);
+static void announce_completeness(const struct sampling_options *sampling,
+                                  const struct recorder_outcome *outcome) {
+    struct completeness stacks =
+        completeness_of_ends(outcome->stack_ends, sampling_longest_copy(sampling));
     if (!stacks.judged)
         return;
     announce("%.1f%% of stacks are complete%s%s", stacks.percent, stacks.cure ? "; " : "",
@@ -159,5 +161,5 @@ void announce_outcome(const struct recorder_options *options,
         AUTO_FREE char *why = why_no_samples(options, outcome);
         announce("There are no samples: %s", why);
     }
-    announce_completeness(outcome);
+    announce_completeness(&options->capture.sampling, outcome);
 }

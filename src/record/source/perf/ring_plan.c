@@ -31,20 +31,18 @@ uint64_t ring_allowance(const struct kernel *kernel, size_t cpus, uint64_t memlo
     return ((uint64_t)kernel_setting(kernel, "perf_event_mlock_kb", 516) << 10) + memlock / cpus;
 }
 
-static uint64_t longest_copy(const struct event_list *events) {
-    uint64_t longest = 0;
-    VEC_EACH (spec, &events->specs)
-        longest = max_u64(longest, (*spec)->event.attr.sample_stack_user);
-    return longest;
-}
-
-static uint64_t wanted_size(const struct event_list *events, size_t cpus) {
-    uint64_t bytes_a_second = 0, size = USUAL_RING;
+static uint64_t needed_size(const struct event_list *events) {
+    uint64_t bytes_a_second = 0;
     VEC_EACH (spec, &events->specs) {
         const struct perf_event_attr *attr = &(*spec)->event.attr;
         bytes_a_second += attr->sample_stack_user * (attr->freq ? attr->sample_freq : GUESSED_RATE);
     }
-    while (size < bytes_a_second / RING_FILLS_A_SECOND && size < LARGEST_CHOSEN_RING)
+    return bytes_a_second / RING_FILLS_A_SECOND;
+}
+
+static uint64_t wanted_size(const struct event_list *events, size_t cpus) {
+    uint64_t size = USUAL_RING;
+    while (size < needed_size(events) && size < LARGEST_CHOSEN_RING)
         size *= 2;
     while (size * cpus > ALL_RINGS && size > SMALLEST_CHOSEN_RING)
         size /= 2;
@@ -89,9 +87,31 @@ static bool has_default_copy(const struct sampling_options *options,
            !options->call_graph.size && !spec->stack_size && !spec->call_graph;
 }
 
+// Returns the size that they had.
+static uint32_t set_default_copies(struct sampling_options *options, uint32_t size) {
+    uint32_t before = 0;
+    VEC_EACH (spec, &options->events.specs) {
+        if (has_default_copy(options, *spec)) {
+            before = (*spec)->event.attr.sample_stack_user;
+            (*spec)->event.attr.sample_stack_user = size;
+        }
+    }
+    return before;
+}
+
+// The kernel stops copying at the stack's end, so longer copies cost little but room in the ring.
+static void lengthen_copies_if_roomy(struct sampling_options *options, size_t cpus,
+                                     uint64_t allowance) {
+    uint32_t usual = set_default_copies(options, LARGEST_STACK_COPY);
+    uint64_t ring = options->ring_size ? options->ring_size : wanted_size(&options->events, cpus);
+    if (ring < needed_size(&options->events) || ring < FEW_COPIES * (uint64_t)LARGEST_STACK_COPY ||
+        locked_bytes(ring, side_band_beside(ring)) > allowance)
+        set_default_copies(options, usual);
+}
+
 // Returns the size to which copies were shortened, or 0.
 static uint32_t fit_events(struct sampling_options *options, uint64_t ring) {
-    uint64_t copy = longest_copy(&options->events);
+    uint64_t copy = sampling_longest_copy(options);
     uint32_t shortened = 0;
     VEC_EACH (spec, &options->events.specs) {
         struct perf_event_attr *attr = &(*spec)->event.attr;
@@ -108,7 +128,8 @@ static uint32_t fit_events(struct sampling_options *options, uint64_t ring) {
 
 struct error *ring_plan_make(struct sampling_options *options, size_t cpus, uint64_t allowance,
                              struct notes *notes, struct ring_plan *plan) {
-    uint64_t copy = longest_copy(&options->events);
+    lengthen_copies_if_roomy(options, cpus, allowance);
+    uint64_t copy = sampling_longest_copy(options);
     uint64_t wanted = options->ring_size ? options->ring_size : wanted_size(&options->events, cpus);
     *plan = (struct ring_plan){.samples = wanted,
                                .side_band = side_band_beside(wanted),

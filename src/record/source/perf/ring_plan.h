@@ -17,8 +17,8 @@ struct ring_plan {
 
 // The bytes that this user may lock for each CPU, given RLIMIT_MEMLOCK; or UINT64_MAX.
 uint64_t ring_allowance(const struct kernel *kernel, size_t cpus, uint64_t memlock);
-// After sampling_configure. For small buffers it makes the events wake the reader early, and
-// shortens stack copies whose size the user did not choose.
+// After sampling_configure. Stack copies whose size the user did not choose are lengthened for
+// large buffers, and shortened for small ones, which also wake the reader early.
 MUST_USE struct error *ring_plan_make(struct sampling_options *options, size_t cpus,
                                       uint64_t allowance, struct notes *notes,
                                       struct ring_plan *plan);
