@@ -29,6 +29,11 @@ class Case(harness.Case):
         self.assay("record", *events, "-F", "2000", *options, "-o", output, "--", program,
                    *(seconds or (0.2, 0.08, 0.04)), env=env)
 
+    def need_disassembler(self):
+        """After a recording. Debian 11 has no Zydis 4."""
+        self.need("built without" not in self.assay("annotate", "heavy").stdout,
+                  "this build has no disassembler")
+
     def copy_of_sources(self):
         shutil.copy(harness.PROGRAMS / "burn.h", self.dir)
         return shutil.copytree(SOURCES, self.dir / "src")

@@ -47,6 +47,7 @@ class Annotate(terminal.Case):
         for flags in ["-pie"], ["-no-pie"]:
             program = self.build(*flags)
             self.record(program)
+            self.need_disassembler()
             listing = self.run_tool("objdump", "--disassemble=heavy", "--no-show-raw-insn",
                                     program).stdout
             instructions = self.function("heavy")["instructions"]
@@ -69,6 +70,7 @@ class Annotate(terminal.Case):
     @on_x86
     def test_text(self):
         self.record(self.build())
+        self.need_disassembler()
         text = self.assay("annotate", "--stdio", "heavy").stdout
         self.assertRegex(text, r"Hottest lines\n +[\d.]+%.* mix\.h:\d+ +return value")
         call = terminal.line_of("the call of mix")
@@ -86,6 +88,7 @@ class Annotate(terminal.Case):
     @on_x86
     def test_without_debug_info(self):
         self.record(self.build("-g0"))
+        self.need_disassembler()
         heavy = self.function("heavy")
         self.assertEqual(heavy["lines"], [])
         self.assertIn("build it with -g", heavy["notes"][0])
@@ -145,6 +148,7 @@ class Annotate(terminal.Case):
 
     def test_percentages_of_the_whole_event(self):
         self.record(self.build())
+        self.need_disassembler()
         cells = self.columns(harness.ASSAY, "annotate", "--group", "--percent-type=global-period",
                              "light").values()
         self.assertAlmostEqual(sum(value for value, in cells), self.function("light")["percent"],
@@ -152,6 +156,7 @@ class Annotate(terminal.Case):
 
     def test_events_side_by_side(self):
         self.record(self.build(), options=("-e", "cpu-clock,task-clock"))
+        self.need_disassembler()
         cells = self.columns(harness.ASSAY, "annotate", "--group", "-n", "heavy").values()
         self.assertEqual([sum(column) for column in zip(*cells)],
                          [event["functions"][0]["samples"]

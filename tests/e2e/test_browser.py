@@ -127,6 +127,7 @@ class Table(terminal.TerminalCase):
 class Views(terminal.TerminalCase):
     def test_annotate(self):
         self.browse()
+        self.need_disassembler()
         self.search("outer")
         self.press("a")
         self.see(r"in calls: outer", r"\| +heavy\(heavy_seconds\)")
@@ -140,6 +141,7 @@ class Views(terminal.TerminalCase):
 
     def test_a_jump_is_followed(self):
         self.record(self.build())
+        self.need_disassembler()
         self.open("annotate", "heavy")
         self.see_selected(r"\d%")
         self.search("jnz")

@@ -97,9 +97,12 @@ class Recorded(recording.Case):
         program = self.compile("waiting.c", "-pthread", name=f"p{self.dir.name[-8:]}")
         mounts = ("unshare", "--mount", "sh", "-c",
                   'mount -t tracefs nodev /sys/kernel/tracing; exec "$@"', "-")
-        for recorder in ((*mounts, "perf"), (harness.ASSAY,)):
+        for recorder in ((harness.ASSAY,), (*mounts, "perf")):
             self.run_tool(*recorder, "sched", "record", "-B", "-o", "perf.data", "--", program,
                           "ping-pong", "200")
+            if "perf" in recorder and self.perf("evlist", status=None).returncode:
+                self.assertIn("not the formats", self.assay("sched", "latency", status=1).stderr)
+                self.only_where(False, "this perf cannot store the kernel's tracepoint formats")
             ours, theirs = (
                 re.search(rf"{program.name}:\(2\) +\| +([\d.]+) ms \| +(\d+)", done.stdout)
                 for done in (self.assay("sched", "latency"), self.perf("sched", "latency")))

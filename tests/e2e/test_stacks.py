@@ -25,7 +25,7 @@ class Scenes(StackCase):
 
     def test_vdso(self):
         stacks = self.check("vdso", f"{MAIN};call_vdso(;[^;]+)*", through="clock_gettime|call_vdso")
-        self.assertTrue(any(stack.count(";") >= 6 for stack in stacks), stacks)
+        self.assertTrue(any(";clock_gettime;" in stack for stack in stacks), stacks)
 
     def test_generated_code(self):
         self.check("generated", f"{MAIN};call_generated_code;[^;]+;spin")

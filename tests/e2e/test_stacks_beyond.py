@@ -26,8 +26,9 @@ class Beyond(StackCase):
         self.play("frameless", *FRAME_POINTERS)
         self.assert_stacks(r"\[stack copy too short\];frameless;large;spin")
 
+    @harness.only_on("x86_64", "the program holds x86-64 assembly")
     def test_the_cure_for_a_short_copy_is_one_not_yet_tried(self):
-        program = self.compile("stacks/scenes.c")
+        program = self.compile("stacks/scenes.c", "-pthread")
         for size, cure in ("32768", "auto,65528"), ("65528", "--sampler ptrace"):
             said = self.assay("record", "--call-graph", f"auto,{size}", program, "large-frame")
             self.assertRegex(said.stderr, f"stacks are complete; .*{cure}")

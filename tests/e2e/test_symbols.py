@@ -140,6 +140,8 @@ class Finding(NamingCase):
     def test_compressed_sections(self):
         self.prepare()
         for method in ["zlib-gnu", "zlib-gabi", "zstd"]:
+            self.need(method in self.run_tool("objcopy", "--help").stdout,
+                      f"this objcopy lacks {method}")
             self.run_tool("objcopy", "--decompress-debug-sections", self.program)
             self.run_tool("objcopy", f"--compress-debug-sections={method}", self.program)
             self.assertEqual(self.frames(self.samples), self.wanted, method)
