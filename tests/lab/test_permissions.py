@@ -46,9 +46,10 @@ class Permissions(lab.Case):
                 self.assertIn("kernel", next(iter(self.shares("dso"))))
 
     def test_small_ring_buffers_lose_nothing(self):
-        self.use_two_cpus()
+        """On one CPU: qemu runs two in turns, and one can stand still while a buffer fills."""
         self.sysctl(perf_event_mlock_kb=260)
-        self.sh("ulimit -l 0; assay record -g work thread=400 alpha=400")
+        said = self.sh("ulimit -l 0; assay record -g work thread=400 alpha=400").stderr
+        self.assertIn("smaller buffers", said)
         self.assertEqual(self.json("data stat")["lost"], 0)
         self.assertGreater(self.share_of_stacks("_start;.*main;alpha$|.;.+;on_thread$"), 0.95)
 
