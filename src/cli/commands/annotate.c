@@ -57,7 +57,7 @@ static bool has_code(const struct function *function) {
 }
 
 static struct choice choose(const struct annotate_run *run, uint32_t event) {
-    struct rows_options options = {.keys = {{SORT_DSO, SORT_SYMBOL}, 2},
+    struct rows_options options = {.keys = {.keys = {SORT_DSO, SORT_SYMBOL}, .count = 2},
                                    .event = event,
                                    .event_count = 1,
                                    .children = run->symbol != NULL};

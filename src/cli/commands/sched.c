@@ -96,8 +96,8 @@ static int run_record(int argc, char **argv) {
         "-c",
         "1",
         "-e",
-        "sched:sched_switch,sched:sched_waking,sched:sched_wakeup_new,sched:sched_migrate_task,"
-        "sched:sched_stat_runtime,sched:sched_process_fork"};
+        ("sched:sched_switch,sched:sched_waking,sched:sched_wakeup_new,sched:sched_migrate_task,"
+         "sched:sched_stat_runtime,sched:sched_process_fork")};
     if (argc > 1 && (str_equal(argv[1], "--help") || str_equal(argv[1], "-h")))
         return exit_status(options_parse(&sched_record_command, &argc, &argv, NULL));
     AUTO_VEC string_vec words = {0};

@@ -179,8 +179,9 @@ static inline size_t collect_apart(struct order *order, const struct record *rec
     reader_skip(order->reader, run.size - record->size);
     bool is_sample = record->type == PERF_RECORD_SAMPLE;
     bool is_long = run.count > 1 && run.size >= SMALLEST_KEPT_RUN;
-    if (is_long || !continues_stretch(order, record) || order->growing->run.count ||
-        is_sample != (order->growing->first.type == PERF_RECORD_SAMPLE))
+    const struct stretch *growing = order->growing;
+    if (is_long || !growing || !continues_stretch(order, record) || growing->run.count ||
+        is_sample != (growing->first.type == PERF_RECORD_SAMPLE))
         start_stretch(order, is_sample ? &order->samples : &order->others, record)->run =
             is_long ? run : (struct sample_run){0};
     order->growing_time = max_u64(run.last_time, record->time);

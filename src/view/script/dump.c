@@ -169,7 +169,8 @@ static void put_record(const struct record *record, const struct input *input,
         event = header->events.items[0];
     struct sample sample;
     struct record_trailer who = {.cpu = -1};
-    bool is_sample = record->type == PERF_RECORD_SAMPLE && sample_parse(record, &sample);
+    bool is_sample =
+        record->type == PERF_RECORD_SAMPLE && record->event && sample_parse(record, &sample);
     if (is_sample)
         who.cpu = sample.head.cpu;
     else if (record->type != PERF_RECORD_SAMPLE && !record_trailer(record, &who))

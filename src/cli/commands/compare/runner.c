@@ -228,7 +228,7 @@ static struct error *run_recorded(struct runner *runner, int side) {
         str_format("%s/%s-%zu.data", runner->folder, side_names[side], runner->rounds + 1);
     vec_push(&runner->recordings[side], string_pool_intern(&runner->texts, path));
     AUTO_VEC string_vec words = record_words(runner, side, path);
-    int status;
+    int status = 0;
     TRY(call_in_child(record, &(struct recording_job){runner, words}, &status));
     AUTO_FREE char *complaint = status ? complaint_of_record(runner) : NULL;
     if (complaint && !runner_interrupted(runner))

@@ -65,16 +65,16 @@ static struct error *check_setup(const struct source_setup *setup) {
 
 // Terms such as cpu-clock/freq=99/ win over the options.
 static struct error *take_event_terms(struct sampling_options *sampling) {
-    const struct event_spec *spec =
-        sampling->events.specs.count ? sampling->events.specs.items[0] : NULL;
     if (sampling->frequency && sampling->period)
         return error_new("-F and -c both say when to take a sample; give one of them");
-    if (spec && spec->own_period) {
+    if (!sampling->events.specs.count)
+        return NULL;
+    const struct event_spec *spec = sampling->events.specs.items[0];
+    if (spec->own_period) {
         sampling->frequency = spec->event.attr.freq ? spec->event.attr.sample_freq : 0;
         sampling->period = spec->event.attr.freq ? 0 : spec->event.attr.sample_period;
     }
-    return spec && spec->call_graph ? call_graph_parse(spec->call_graph, &sampling->call_graph)
-                                    : NULL;
+    return spec->call_graph ? call_graph_parse(spec->call_graph, &sampling->call_graph) : NULL;
 }
 
 static void set_stacks(struct perf_event_attr *attr, const struct sampling_options *sampling) {
