@@ -25,6 +25,7 @@ static void redirect(enum workload_output output) {
 // The channel closes on exec, which is how the parent learns of success.
 static _Noreturn void run_child(int channel, char *const *argv, enum workload_output output) {
     char go;
+    send(channel, "", 1, MSG_NOSIGNAL);
     if (TEMP_FAILURE_RETRY(read(channel, &go, 1)) != 1)
         _exit(EXIT_NOT_RUN);
     redirect(output);
@@ -58,6 +59,9 @@ struct error *workload_prepare(struct workload *workload, char *const *argv,
         close(ends[0]);
         return error_system(errnum, "cannot start '%s'", argv[0]);
     }
+    // Until it is held, the child may start a thread (TSan does), which would inherit our counters.
+    char held;
+    TEMP_FAILURE_RETRY(recv(ends[0], &held, 1, 0));
     *workload = (struct workload){.pid = pid, .name = argv[0], .channel = ends[0]};
     return NULL;
 }
