@@ -223,12 +223,8 @@ static struct error *find_tracepoints(struct schedule_reader *reader, const stru
     const struct header *header = reader_header(input->reader);
     const struct event *switches = NULL;
     bool has_wakeups = false;
-    error_discard(trace_formats_create(header->tracing_data, &reader->formats));
+    TRY(trace_formats_require(header, &reader->formats));
     VEC_EACH (event, &header->events) {
-        if (!reader->formats && (*event)->attr.type == PERF_TYPE_TRACEPOINT)
-            return error_new("%s holds tracepoints, but not the formats that say how to read them; "
-                             "record with 'assay sched record'",
-                             input->name);
         vec_push(&reader->tracepoints, describe(trace_format_of(reader->formats, *event)));
         handler *handle = vec_last(&reader->tracepoints)->handle;
         switches = handle == handle_switch ? *event : switches;

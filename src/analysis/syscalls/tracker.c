@@ -40,7 +40,7 @@ struct error *syscall_tracker_create(const struct header *header,
     tracker->numbers = MAP_OF(struct numbered_call, key);
     tracker->callers = MAP_OF(struct caller, tid);
     tracker->has_names = header_machine(header) == header_machine(&(struct header){0});
-    error_discard(trace_formats_create(header->tracing_data, &tracker->formats));
+    TRY(trace_formats_require(header, &tracker->formats));
     VEC_EACH (event, &header->events) {
         const struct trace_format *format = trace_format_of(tracker->formats, *event);
         if (format && str_equal(format->name, "sys_enter"))

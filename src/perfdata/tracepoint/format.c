@@ -179,6 +179,15 @@ struct error *trace_formats_create(struct blob tracing_data, struct trace_format
     return NULL;
 }
 
+struct error *trace_formats_require(const struct header *header, struct trace_formats **formats) {
+    error_discard(trace_formats_create(header->tracing_data, formats));
+    VEC_EACH (event, &header->events)
+        if (!*formats && (*event)->attr.type == PERF_TYPE_TRACEPOINT)
+            return error_new("the recording holds tracepoints, but not the formats that say how to "
+                             "read them; record it again with assay");
+    return NULL;
+}
+
 void trace_formats_destroy(struct trace_formats *formats) {
     if (!formats)
         return;

@@ -47,6 +47,9 @@ struct trace_formats {
 // Parses header.tracing_data. A format that is damaged is left out, and costs only its own event.
 MUST_USE struct error *trace_formats_create(struct blob tracing_data,
                                             struct trace_formats **formats);
+// Fails only if the recording has tracepoints and no usable formats. `*formats` starts as NULL.
+MUST_USE struct error *trace_formats_require(const struct header *header,
+                                             struct trace_formats **formats);
 void trace_formats_destroy(struct trace_formats *formats);
 DEFINE_AUTO(trace_formats);
 
