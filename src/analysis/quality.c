@@ -8,8 +8,7 @@
 
 enum {
     MOST_MODULES_NOTED = 4, // each with its cure
-    MOST_MODULES_LISTED = 6,
-    LARGEST_STACK_COPY = 65528
+    MOST_MODULES_LISTED = 6
 };
 
 // The ways in which stacks end, and one that needs advice of its own.

@@ -14,6 +14,7 @@ enum {
     SECTION_SIZE = 16, // an offset and a size
     RECORD_HEADER_SIZE = 8,
     RECORD_MOST_SIZE = 65528,
+    LARGEST_STACK_COPY = 65528, // the kernel's limit
     MISC_BUILD_ID_SIZE = 1 << 15,
     MISC_LOST_TO_FILTER = 1 << 15
 };

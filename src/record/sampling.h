@@ -6,10 +6,6 @@
 
 #define FREQUENCY_MAX UINT64_MAX // as often as the kernel allows
 
-enum {
-    LARGEST_STACK_COPY = 65528 // the kernel's limit
-};
-
 // Of the thread that empties the ring buffers, from our pid, so that a filter can leave it out.
 #define DRAIN_THREAD_NAME "assay/%d"
 

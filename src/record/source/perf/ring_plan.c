@@ -40,9 +40,11 @@ static uint64_t needed_size(const struct event_list *events) {
     return bytes_a_second / RING_FILLS_A_SECOND;
 }
 
-static uint64_t wanted_size(const struct event_list *events, size_t cpus) {
-    uint64_t size = USUAL_RING;
-    while (size < needed_size(events) && size < LARGEST_CHOSEN_RING)
+static uint64_t wanted_size(const struct sampling_options *options, size_t cpus) {
+    if (options->ring_size)
+        return options->ring_size;
+    uint64_t needed = needed_size(&options->events), size = USUAL_RING;
+    while (size < needed && size < LARGEST_CHOSEN_RING)
         size *= 2;
     while (size * cpus > ALL_RINGS && size > SMALLEST_CHOSEN_RING)
         size /= 2;
@@ -87,7 +89,7 @@ static bool has_default_copy(const struct sampling_options *options,
            !options->call_graph.size && !spec->stack_size && !spec->call_graph;
 }
 
-// Returns the size that they had.
+// Returns the size that they had, or 0 if there are none.
 static uint32_t set_default_copies(struct sampling_options *options, uint32_t size) {
     uint32_t before = 0;
     VEC_EACH (spec, &options->events.specs) {
@@ -103,7 +105,7 @@ static uint32_t set_default_copies(struct sampling_options *options, uint32_t si
 static void lengthen_copies_if_roomy(struct sampling_options *options, size_t cpus,
                                      uint64_t allowance) {
     uint32_t usual = set_default_copies(options, LARGEST_STACK_COPY);
-    uint64_t ring = options->ring_size ? options->ring_size : wanted_size(&options->events, cpus);
+    uint64_t ring = wanted_size(options, cpus);
     if (ring < needed_size(&options->events) || ring < FEW_COPIES * (uint64_t)LARGEST_STACK_COPY ||
         locked_bytes(ring, side_band_beside(ring)) > allowance)
         set_default_copies(options, usual);
@@ -112,25 +114,22 @@ static void lengthen_copies_if_roomy(struct sampling_options *options, size_t cp
 // Returns the size to which copies were shortened, or 0.
 static uint32_t fit_events(struct sampling_options *options, uint64_t ring) {
     uint64_t copy = sampling_longest_copy(options);
-    uint32_t shortened = 0;
     VEC_EACH (spec, &options->events.specs) {
         struct perf_event_attr *attr = &(*spec)->event.attr;
         if (ring < FEW_COPIES * copy) {
             attr->watermark = 1;
             attr->wakeup_watermark = (uint32_t)(ring / EARLY_WAKING);
         }
-        if (ring < FEWEST_COPIES * copy && has_default_copy(options, *spec))
-            shortened = attr->sample_stack_user =
-                (uint32_t)max_u64(ring / FEW_COPIES, SHORTEST_COPY);
     }
-    return shortened;
+    uint32_t shorter = (uint32_t)max_u64(ring / FEW_COPIES, SHORTEST_COPY);
+    return ring < FEWEST_COPIES * copy && set_default_copies(options, shorter) ? shorter : 0;
 }
 
 struct error *ring_plan_make(struct sampling_options *options, size_t cpus, uint64_t allowance,
                              struct notes *notes, struct ring_plan *plan) {
     lengthen_copies_if_roomy(options, cpus, allowance);
     uint64_t copy = sampling_longest_copy(options);
-    uint64_t wanted = options->ring_size ? options->ring_size : wanted_size(&options->events, cpus);
+    uint64_t wanted = wanted_size(options, cpus);
     *plan = (struct ring_plan){.samples = wanted,
                                .side_band = side_band_beside(wanted),
                                .smallest = (uint64_t)getpagesize()};
