@@ -100,6 +100,8 @@ static bool read_headers(struct image *image) {
             (header.e_ident[EI_DATA] == ELFDATA2MSB) != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
         read_sections(image, elf);
         read_segments(image, elf);
+        vec_trim(&image->sections);
+        vec_trim(&image->segments);
     }
     elf_end(elf);
     return is_elf;
@@ -107,7 +109,7 @@ static bool read_headers(struct image *image) {
 
 static struct error *adopt(struct bytes file, bool mapped, const char *path, struct image **image) {
     AUTO(image) *made = NEW(struct image);
-    made->path = arena_string(&made->arena, path, strlen(path));
+    made->path = str_copy(path);
     made->file = file;
     made->mapped = mapped;
     made->guard = mapped ? shrink_guard_add(file.data, file.size) : NULL;
@@ -128,7 +130,7 @@ static struct error *open_file(const char *path, size_t largest_copy, struct ima
     size_t size = (size_t)status.st_size;
     if (size < sizeof(Elf32_Ehdr))
         return error_new("%s is not an ELF file", path);
-    if (size <= largest_copy) {
+    if (size <= largest_copy && status.st_nlink) {
         AUTO_OUTPUT struct output copy = {0};
         TRY(file_read_fd(fd, path, largest_copy, &copy));
         size = copy.size;
@@ -165,7 +167,7 @@ void image_destroy(struct image *image) {
         free((void *)image->file.data);
     vec_free(&image->sections);
     vec_free(&image->segments);
-    arena_deinit(&image->arena);
+    free(image->path);
     free(image);
 }
 

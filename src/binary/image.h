@@ -5,7 +5,6 @@
 #include <time.h>
 
 #include "base/build_id.h"
-#include "base/containers/arena.h"
 #include "base/containers/vec.h"
 #include "base/cursor.h"
 #include "base/threads/once.h"
@@ -32,7 +31,7 @@ struct image_section {
 };
 
 struct image {
-    const char *path; // that it was opened by
+    char *path; // that it was opened by
     struct bytes file;
     uint64_t inode;
     struct timespec modified;
@@ -42,14 +41,13 @@ struct image {
     struct build_id build_id;
     VEC(struct image_segment) segments; // PT_LOAD
     VEC(struct image_section) sections; // by index
-    struct arena arena;
     bool mapped;
     struct shrink_guard *guard;
 };
 
 MUST_USE struct error *image_open(const char *path, struct image **image);
 // Reads a small file into memory, so that writing over it later does no harm. One of more than
-// 8 MB is only mapped.
+// 8 MB is only mapped, and so is a deleted one, which has no name to be written by.
 MUST_USE struct error *image_open_copy(const char *path, struct image **image);
 // Takes over `data`, which came from malloc, even if it fails.
 MUST_USE struct error *image_from_memory(void *data, size_t size, const char *path,

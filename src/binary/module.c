@@ -64,10 +64,22 @@ static void release_key(struct modules *modules, const struct identity_key *key)
     shared_text_release(&modules->strings, key->anchor_symbol);
 }
 
-static void module_destroy(struct module *module) {
-    struct module_files *files = module->files;
+static void drop_rules(struct module_files *files) {
     if (files->destroy_rules)
         files->destroy_rules(files->rules);
+    files->destroy_rules = NULL;
+    files->rules_made.done = false;
+}
+
+void module_shrink(struct module *module) {
+    drop_rules(module->files);
+    VEC_EACH (image, &module->files->images)
+        image_release_pages(*image);
+}
+
+static void module_destroy(struct module *module) {
+    struct module_files *files = module->files;
+    drop_rules(files);
     debug_info_destroy(files->debug_info);
     jit_destroy(files->jit);
     script_deinit(&files->script);
@@ -236,15 +248,19 @@ static const char *remember_name(struct module_files *files, struct stored_name 
     return name->shown;
 }
 
+static bool needs_demangling(const struct module *module, const char *stored) {
+    return may_be_mangled(stored) && !module_search_of(module)->no_demangle;
+}
+
 const char *module_shown_name(struct module *module, const char *stored, bool is_stub) {
-    bool is_mangled = may_be_mangled(stored) && !module_search_of(module)->no_demangle;
-    if (!is_mangled && !is_stub)
+    // A live profile names its modules again and again, which must not undo module_shrink.
+    if (!module_search_of(module)->live && !is_stub && !needs_demangling(module, stored))
         return stored;
     struct stored_name key = {stored, is_stub};
     const char *known = known_name(module->files, key);
     if (known)
         return known;
-    AUTO_FREE char *plain = is_mangled ? demangle(stored) : NULL;
+    AUTO_FREE char *plain = needs_demangling(module, stored) ? demangle(stored) : NULL;
     const char *shown = module_keep_text(module, "%s%s", plain ?: stored, is_stub ? "@plt" : "");
     return remember_name(module->files, key, shown, plain && !is_stub);
 }

@@ -303,19 +303,24 @@ const module_vec *machine_modules(const struct machine *machine) {
     return &machine->catalog.listed;
 }
 
+void machine_add_mapped(const struct machine *machine, struct map *set) {
+    MAP_EACH (struct by_number, entry, &machine->threads) {
+        const struct process *process = ((struct thread *)entry->item)->process;
+        space_add_modules(process->space, set);
+        if (process->jit.dump)
+            map_upsert(set, &process->jit.dump, NULL);
+    }
+    space_add_modules(machine->kernel, set);
+    VEC_EACH (mapping, &machine->early_modules)
+        map_upsert(set, &mapping->module, NULL);
+}
+
 void machine_forget(struct machine *machine, uint64_t time, struct map *used) {
     for (size_t i = machine->threads.count; i-- > 0;) {
         struct thread *thread = ((struct by_number *)map_at(&machine->threads, i))->item;
-        if (thread->exited && thread->exit_time < time) {
+        if (thread->exited && thread->exit_time < time)
             remove_thread(machine, thread);
-            continue;
-        }
-        space_add_modules(thread->process->space, used);
-        if (thread->process->jit.dump)
-            map_upsert(used, &thread->process->jit.dump, NULL);
     }
-    space_add_modules(machine->kernel, used);
-    VEC_EACH (mapping, &machine->early_modules)
-        map_upsert(used, &mapping->module, NULL);
+    machine_add_mapped(machine, used);
     catalog_keep_only(&machine->catalog, used);
 }

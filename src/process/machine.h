@@ -68,6 +68,8 @@ MUST_USE struct error *machine_check_limits(const struct machine *machine);
 void machine_each_thread(struct machine *machine,
                          void (*visit)(void *context, struct thread *thread), void *context);
 const module_vec *machine_modules(const struct machine *machine);
+// Adds the modules that the kernel or any known thread maps to a MODULE_SET.
+void machine_add_mapped(const struct machine *machine, struct map *set);
 // Forgets the threads that exited before `time`, and then the modules that are neither mapped nor
 // in the MODULE_SET. Those that are mapped are added to it.
 void machine_forget(struct machine *machine, uint64_t time, struct map *used);

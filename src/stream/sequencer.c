@@ -532,11 +532,13 @@ static void find_held_samples(void *found, struct thread *thread) {
         *(bool *)found = true;
 }
 
-bool sequencer_forget(struct sequencer *sequencer, struct map *used) {
+bool sequencer_forget(struct sequencer *sequencer, struct map *used, struct map *mapped) {
     bool holds = false;
     machine_each_thread(sequencer->machine, find_held_samples, &holds);
-    if (!holds)
-        machine_forget(sequencer->machine,
-                       sequencer->last_time - min_u64(sequencer->last_time, LONGEST_EXIT_NS), used);
-    return !holds;
+    if (holds)
+        return false;
+    machine_forget(sequencer->machine,
+                   sequencer->last_time - min_u64(sequencer->last_time, LONGEST_EXIT_NS), used);
+    machine_add_mapped(sequencer->machine, mapped);
+    return true;
 }

@@ -24,5 +24,5 @@ struct event_totals *sequencer_totals(struct sequencer *sequencer, const struct 
 const module_vec *sequencer_modules(const struct sequencer *sequencer);
 // Notes the records that could not be used. `damaged_chains` is what the workers found.
 void sequencer_note_skipped(const struct sequencer *sequencer, uint64_t damaged_chains);
-// See machine_forget. False, with nothing done, while samples are held back.
-bool sequencer_forget(struct sequencer *sequencer, struct map *used);
+// See machine_forget and machine_add_mapped. False, with nothing done, while samples are held back.
+bool sequencer_forget(struct sequencer *sequencer, struct map *used, struct map *mapped);

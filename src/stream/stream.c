@@ -199,9 +199,13 @@ module_vec stream_hit_modules(struct stream *stream) {
 }
 
 void stream_release_modules(struct stream *stream, struct map *kept) {
-    if (!sequencer_forget(stream->sequencer, kept))
+    CLEANUP(map_deinit) struct map mapped = MODULE_SET;
+    if (!sequencer_forget(stream->sequencer, kept, &mapped))
         return;
     drop_caches(stream);
+    MAP_EACH (struct module *, module, kept)
+        if (!map_find(&mapped, module))
+            module_shrink(*module);
     map_upsert(kept, &stream->workspace->unknown, NULL);
     modules_keep_only(stream->workspace->modules, kept);
 }

@@ -37,6 +37,6 @@ const module_vec *stream_modules(const struct stream *stream);
 // Those of them that a sample, a frame or a branch fell in, in the same order; the caller frees
 // the array. Call it after the end. It is empty with STACKS_NONE.
 module_vec stream_hit_modules(struct stream *stream);
-// Frees the modules that no running process maps, but for those in the MODULE_SET. Call it right
-// after ITEM_IDLE. stream_hit_modules then starts afresh.
+// Frees the modules that no running process maps; those in the MODULE_SET only shrink. Call it
+// right after ITEM_IDLE. stream_hit_modules then starts afresh.
 void stream_release_modules(struct stream *stream, struct map *kept);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    FIRST_BLOCK = 1024,
+    FIRST_BLOCK = 256,
     LARGEST_BLOCK = 1 << 20
 };
 

@@ -40,6 +40,13 @@ typedef VEC(const char *) string_vec;
         (vec)->count = wanted_;                                                                    \
     } while (0)
 
+// Gives back the room for more items, of an array that is complete and long-lived.
+#define vec_trim(vec)                                                                              \
+    ((vec)->capacity > (vec)->count                                                                \
+         ? (void)((vec)->items = mem_resize((vec)->items, (vec)->capacity = (vec)->count,          \
+                                            sizeof(__typeof__(*(vec)->items))))                    \
+         : (void)0)
+
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 #define vec_free(vec) (free((vec)->items), (void)memset(vec, 0, sizeof *(vec)))
 

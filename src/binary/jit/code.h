@@ -1,6 +1,7 @@
 // What a JIT has said about its code, in a perf map or a jitdump file.
 #pragma once
 
+#include "base/containers/arena.h"
 #include "base/containers/map.h"
 #include "base/output.h"
 #include "binary/jit/jitdump.h"

@@ -51,6 +51,8 @@ void symbol_table_index(struct symbol_table *table) {
     }
     table->index.count = kept;
     ranges_flatten(&table->index, LATEST_START_WINS);
+    vec_trim(&table->symbols);
+    vec_trim(&table->index);
 }
 
 void symbol_table_index_latest(struct symbol_table *table) {
