@@ -44,9 +44,17 @@ struct error *file_open_regular(const char *path, int *fd, struct stat *status) 
     return error_new("%s is not a regular file", path);
 }
 
+// One more than its size, so that the read which finds the end needs no more room.
+static size_t likely_room(int fd, size_t limit) {
+    struct stat status;
+    bool has_size = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
+    return has_size && (uint64_t)status.st_size <= limit ? (size_t)status.st_size + 1 : 0;
+}
+
 struct error *file_read_fd(int fd, const char *name, size_t limit, struct output *contents) {
+    size_t room = likely_room(fd, limit);
     for (size_t total = 0;;) {
-        size_t step = min_u64(max_u64(total, 4096), 1 << 20);
+        size_t step = total < room ? room - total : min_u64(max_u64(total, 4096), 1 << 20);
         ssize_t got = read(fd, output_extend(contents, step), step);
         size_t added = got > 0 ? (size_t)got : 0;
         contents->size -= step - added;

@@ -2,6 +2,12 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    HUGE_PAGE = 2 << 20
+};
 
 __attribute__((weak)) _Noreturn void out_of_memory(void) {
     abort();
@@ -13,12 +19,34 @@ static void *checked(void *memory) {
     return memory;
 }
 
+// A page fault costs more than filling its page does, above all in a virtual machine, and large
+// tables miss the TLB. Most distributions give huge pages only to those who ask.
+static void *with_huge_pages(void *memory, size_t size) {
+    if (memory && size >= HUGE_PAGE) {
+        size_t lead = (uintptr_t)memory % (size_t)getpagesize();
+        madvise((char *)memory - lead, lead + size, MADV_HUGEPAGE);
+    }
+    return memory;
+}
+
 void *mem_zeroed(size_t count, size_t size) {
-    return checked(calloc(count ? count : 1, size ? size : 1));
+    return with_huge_pages(checked(calloc(count ? count : 1, size ? size : 1)), count * size);
 }
 
 void *mem_resize(void *memory, size_t count, size_t size) {
-    return checked(reallocarray(memory, count ? count : 1, size ? size : 1));
+    return with_huge_pages(checked(reallocarray(memory, count ? count : 1, size ? size : 1)),
+                           count * size);
+}
+
+void *mem_try_block(size_t size) {
+    void *memory;
+    if (size < HUGE_PAGE)
+        return malloc(size ? size : 1);
+    return posix_memalign(&memory, HUGE_PAGE, size) ? NULL : with_huge_pages(memory, size);
+}
+
+void *mem_block(size_t size) {
+    return checked(mem_try_block(size));
 }
 
 void *mem_copy(const void *bytes, size_t size) {

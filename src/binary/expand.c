@@ -11,7 +11,7 @@ enum {
 };
 
 static uint8_t *room_for(struct bytes packed, uint64_t size) {
-    return size && size / MOST_EXPANSION <= packed.size ? malloc(size) : NULL;
+    return size && size / MOST_EXPANSION <= packed.size ? mem_try_block(size) : NULL;
 }
 
 struct bytes expand_zlib(struct bytes packed, uint64_t size) {

@@ -134,8 +134,7 @@ static struct error *open_file(const char *path, size_t largest_copy, struct ima
         AUTO_OUTPUT struct output copy = {0};
         TRY(file_read_fd(fd, path, largest_copy, &copy));
         size = copy.size;
-        // The buffer has grown to as much as four times the file, and `top` holds thousands.
-        TRY(image_from_memory(mem_resize(output_take(&copy), size + 1, 1), size, path, image));
+        TRY(image_from_memory(output_take(&copy), size, path, image));
     } else {
         void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
         if (data == MAP_FAILED)
