@@ -21,7 +21,7 @@ static void *checked(void *memory) {
 
 // A page fault costs more than filling its page does, above all in a virtual machine, and large
 // tables miss the TLB. Most distributions give huge pages only to those who ask.
-static void *with_huge_pages(void *memory, size_t size) {
+void *mem_advise_huge_pages(void *memory, size_t size) {
     if (memory && size >= HUGE_PAGE) {
         size_t lead = (uintptr_t)memory % (size_t)getpagesize();
         madvise((char *)memory - lead, lead + size, MADV_HUGEPAGE);
@@ -30,19 +30,19 @@ static void *with_huge_pages(void *memory, size_t size) {
 }
 
 void *mem_zeroed(size_t count, size_t size) {
-    return with_huge_pages(checked(calloc(count ? count : 1, size ? size : 1)), count * size);
+    return mem_advise_huge_pages(checked(calloc(count ? count : 1, size ? size : 1)), count * size);
 }
 
 void *mem_resize(void *memory, size_t count, size_t size) {
-    return with_huge_pages(checked(reallocarray(memory, count ? count : 1, size ? size : 1)),
-                           count * size);
+    return mem_advise_huge_pages(checked(reallocarray(memory, count ? count : 1, size ? size : 1)),
+                                 count * size);
 }
 
 void *mem_try_block(size_t size) {
     void *memory;
     if (size < HUGE_PAGE)
         return malloc(size ? size : 1);
-    return posix_memalign(&memory, HUGE_PAGE, size) ? NULL : with_huge_pages(memory, size);
+    return posix_memalign(&memory, HUGE_PAGE, size) ? NULL : mem_advise_huge_pages(memory, size);
 }
 
 void *mem_block(size_t size) {

@@ -5,7 +5,7 @@
 #include "binary/symbols/load.h"
 
 enum {
-    LARGEST_BATCH = 4096,
+    LARGEST_BATCH = 512,
     SMALLEST_PAGE = 4096
 };
 
@@ -184,10 +184,7 @@ void module_describe(struct module *module, const uint64_t *offsets, size_t coun
     }
     ranges_sort(&request.order);
     cut_into_batches(&request);
-    if (workers)
-        workers_for(workers, request.batches.count - 1, describe_batch, &request);
-    for (size_t i = 0; !workers && i + 1 < request.batches.count; i++)
-        describe_batch(&request, i, 0);
+    workers_for(workers, request.batches.count - 1, describe_batch, &request);
     vec_free(&request.order);
     vec_free(&request.batches);
 }

@@ -62,9 +62,15 @@ static void survive_failed_reads(void) {
 // Each change to the address space interrupts all other threads, so the heap moves in large steps.
 static void grow_heap_seldom(void) {
 #ifdef M_TOP_PAD
-    mallopt(M_TOP_PAD, 8 << 20);
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    // Its first step is the largest, and gets huge pages: only that one can be given advice.
+    char *start = sbrk(0);
+    mallopt(M_TOP_PAD, 28 << 20);
+    void *volatile first = malloc(1 << 20);
+    mem_advise_huge_pages(start, (size_t)((char *)sbrk(0) - start));
+    free(first);
+    mallopt(M_TOP_PAD, 8 << 20);
 #endif
 }
 

@@ -1,12 +1,21 @@
 #include "profile/counts.h"
 
-#include <assert.h>
+#include "base/containers/map.h"
+#include "base/containers/sort.h"
 
 enum {
-    SHARD_BITS = 6,
-    SHARDS = 1 << SHARD_BITS,
     MOST_OWN = 1 << 14,
-    SLICES = 256 // of the ranks, each sorted by itself
+    AT_ONCE = 96,
+    PART_BITS = 20, // of a rank, below its position
+    SLICES = 256    // of the ranks, each sorted by itself
+};
+
+struct counted {
+    const struct stack *stack;
+    uint32_t context;
+    uint32_t turn; // these three are the lowest rank
+    uint64_t time, place;
+    struct weights weights;
 };
 
 struct table {
@@ -16,17 +25,36 @@ struct table {
     char apart[64];       // from the next table's cache line
 };
 
+struct context {
+    struct entry_key key;
+    uint32_t number_after;
+};
+
+struct own {
+    struct map contexts;
+    struct context last;
+    struct counted waiting[AT_ONCE];
+    size_t waiting_count;
+    struct table table;
+};
+
 struct entry_counts {
     struct workers *workers;
-    struct table shards[SHARDS];
-    struct table own[];
+    pthread_mutex_t lock;
+    struct map contexts; // by number
+    struct table shards[LOCK_SHARDS];
+    struct own own[];
 };
 
 struct entry_counts *entry_counts_create(struct workers *workers) {
     struct entry_counts *counts =
-        mem_zeroed(1, sizeof *counts + workers_count(workers) * sizeof(struct table));
+        mem_zeroed(1, sizeof *counts + workers_count(workers) * sizeof(struct own));
     counts->workers = workers;
-    for (size_t i = 0; i < SHARDS; i++)
+    pthread_mutex_init(&counts->lock, NULL);
+    counts->contexts = MAP_OF(struct context, key);
+    for (size_t i = 0; i < workers_count(workers); i++)
+        counts->own[i].contexts = MAP_OF(struct context, key);
+    for (size_t i = 0; i < LOCK_SHARDS; i++)
         pthread_mutex_init(&counts->shards[i].lock, NULL);
     return counts;
 }
@@ -39,49 +67,82 @@ static void table_free(struct table *table) {
 void entry_counts_destroy(struct entry_counts *counts) {
     if (!counts)
         return;
-    for (size_t i = 0; i < workers_count(counts->workers); i++)
-        table_free(&counts->own[i]);
-    for (size_t i = 0; i < SHARDS; i++) {
+    for (size_t i = 0; i < workers_count(counts->workers); i++) {
+        table_free(&counts->own[i].table);
+        map_deinit(&counts->own[i].contexts);
+    }
+    for (size_t i = 0; i < LOCK_SHARDS; i++) {
         table_free(&counts->shards[i]);
         pthread_mutex_destroy(&counts->shards[i].lock);
     }
+    map_deinit(&counts->contexts);
+    pthread_mutex_destroy(&counts->lock);
     free(counts);
+}
+
+uint32_t entry_counts_context(struct entry_counts *counts, size_t worker,
+                              const struct entry_key *key) {
+    struct own *own = &counts->own[worker];
+    if (own->last.number_after && memcmp(&own->last.key, key, sizeof *key) == 0)
+        return own->last.number_after - 1;
+    struct context *known = map_upsert(&own->contexts, key, NULL);
+    if (!known->number_after) {
+        HOLD_LOCK(&counts->lock);
+        const struct context *shared = map_upsert(&counts->contexts, key, NULL);
+        known->number_after = map_position(&counts->contexts, shared) + 1;
+    }
+    own->last = *known;
+    return known->number_after - 1;
+}
+
+// Adding.
+
+static inline uint64_t hash_of(const struct counted *item) {
+    return hash_u64((uintptr_t)item->stack + item->context * HASH_MULTIPLIER);
+}
+
+static inline int compare_ranks(const struct counted *a, const struct counted *b) {
+    return a->turn != b->turn   ? compare_u64(a->turn, b->turn)
+           : a->time != b->time ? compare_u64(a->time, b->time)
+                                : compare_u64(a->place, b->place);
 }
 
 static inline void table_add(struct table *table, const struct counted *more, uint64_t hash) {
     struct hash_probe probe = hash_probe(hash);
     while (hash_index_next(&table->index, &probe)) {
         struct counted *known = &table->items.items[probe.position];
-        if (memcmp(&known->key, &more->key, sizeof more->key) != 0)
+        if (known->stack != more->stack || known->context != more->context)
             continue;
         weights_add(&known->weights, &more->weights);
-        if (rank_compare(&more->first, &known->first) < 0)
-            known->first = more->first;
+        if (more->turn <= known->turn && compare_ranks(more, known) < 0) {
+            known->turn = more->turn;
+            known->time = more->time;
+            known->place = more->place;
+        }
         return;
     }
     hash_index_add(&table->index, hash, table->items.count);
     vec_push(&table->items, *more);
 }
 
-// Finding an entry misses the cache twice. For many at once, those misses can overlap.
-static void table_add_all(struct table *table, const struct counted *const *samples, size_t count) {
-    uint64_t hashes[MOST_COUNTED_AT_ONCE];
-    assert(count <= MOST_COUNTED_AT_ONCE);
+// Finding an entry misses the cache twice. For up to AT_ONCE, those misses can overlap.
+static void table_add_all(struct table *table, const struct counted *items, size_t count) {
+    uint64_t hashes[AT_ONCE];
     for (size_t i = 0; i < count; i++) {
-        hashes[i] = entry_key_hash(&samples[i]->key);
+        hashes[i] = hash_of(&items[i]);
         hash_index_prefetch(&table->index, hashes[i]);
     }
     for (size_t i = 0; i < count; i++) {
         struct hash_probe probe = hash_probe(hashes[i]);
         if (hash_index_next(&table->index, &probe))
-            prefetch_bytes(&table->items.items[probe.position], sizeof(struct counted));
+            prefetch_bytes(&table->items.items[probe.position], sizeof(struct counted) + 1);
     }
     for (size_t i = 0; i < count; i++)
-        table_add(table, samples[i], hashes[i]);
+        table_add(table, &items[i], hashes[i]);
 }
 
 struct parcel {
-    const struct counted *items[MOST_COUNTED_AT_ONCE];
+    struct counted items[AT_ONCE / 3];
     size_t count;
 };
 
@@ -91,94 +152,150 @@ static void deliver(struct table *shard, struct parcel *parcel) {
     parcel->count = 0;
 }
 
-static void empty_own(void *context, size_t owner, size_t worker) {
-    (void)worker;
-    struct entry_counts *counts = context;
-    struct table *own = &counts->own[owner];
+static void empty_own(struct entry_counts *counts, size_t owner) {
+    struct table *own = &counts->own[owner].table;
     if (!own->items.count)
         return;
-    AUTO_FREE struct parcel *parcels = NEW_ARRAY(struct parcel, SHARDS);
+    AUTO_FREE struct parcel *parcels = NEW_ARRAY(struct parcel, LOCK_SHARDS);
     VEC_EACH (item, &own->items) {
-        size_t shard = entry_key_hash(&item->key) >> (64 - SHARD_BITS);
-        parcels[shard].items[parcels[shard].count++] = item;
-        if (parcels[shard].count == MOST_COUNTED_AT_ONCE)
+        size_t shard = lock_shard_of(hash_of(item));
+        parcels[shard].items[parcels[shard].count++] = *item;
+        if (parcels[shard].count == COUNT_OF(parcels->items))
             deliver(&counts->shards[shard], &parcels[shard]);
     }
-    for (size_t i = 0; i < SHARDS; i++)
-        deliver(&counts->shards[(i + owner) % SHARDS], &parcels[(i + owner) % SHARDS]);
+    for (size_t i = 0; i < LOCK_SHARDS; i++)
+        deliver(&counts->shards[(i + owner) % LOCK_SHARDS], &parcels[(i + owner) % LOCK_SHARDS]);
     own->items.count = 0;
     hash_index_clear(&own->index);
 }
 
-void entry_counts_add(struct entry_counts *counts, size_t worker, const struct counted *samples,
-                      size_t count) {
-    const struct counted *pointers[MOST_COUNTED_AT_ONCE];
-    for (size_t i = 0; i < count; i++)
-        pointers[i] = &samples[i];
-    if (counts->own[worker].items.count + count > MOST_OWN)
-        empty_own(counts, worker, worker);
-    table_add_all(&counts->own[worker], pointers, count);
+static void add_waiting(struct entry_counts *counts, size_t owner) {
+    struct own *own = &counts->own[owner];
+    if (own->table.items.count + own->waiting_count > MOST_OWN)
+        empty_own(counts, owner);
+    table_add_all(&own->table, own->waiting, own->waiting_count);
+    own->waiting_count = 0;
 }
 
-// Sorting.
+void entry_counts_add(struct entry_counts *counts, size_t worker, uint32_t context,
+                      const struct stack_sample *samples, size_t count) {
+    struct own *own = &counts->own[worker];
+    for (const struct stack_sample *sample = samples; sample < samples + count; sample++) {
+        if (own->waiting_count == AT_ONCE)
+            add_waiting(counts, worker);
+        const struct rank *rank = &sample->rank;
+        own->waiting[own->waiting_count++] =
+            (struct counted){sample->stack,
+                             context,
+                             rank->turn,
+                             rank->time,
+                             (rank->position << PART_BITS) + rank->part,
+                             sample->weights};
+    }
+}
 
-struct sorted {
-    uint64_t time;
-    uint32_t turn;
-    const struct counted *item;
-};
+// Sorting. Each shard deals its entries out to the slices, and each slice then sorts its own.
 
 struct sorting {
-    struct sorted *items;
+    struct entry_counts *counts;
+    uint32_t last_turn[LOCK_SHARDS];
+    uint64_t turns_in_slice;
+    size_t next[LOCK_SHARDS][SLICES]; // first how many it has for a slice, then where they go
     size_t starts[SLICES + 1];
+    const struct counted **dealt;
     struct entry *entries;
 };
 
-static int compare_sorted(const void *left, const void *right) {
-    const struct sorted *a = left, *b = right;
-    return a->turn != b->turn   ? compare_u64(a->turn, b->turn)
-           : a->time != b->time ? compare_u64(a->time, b->time)
-                                : rank_compare(&a->item->first, &b->item->first);
+static void finish_own(void *context, size_t owner, size_t worker) {
+    (void)worker;
+    struct entry_counts *counts = context;
+    add_waiting(counts, owner);
+    empty_own(counts, owner);
+    table_free(&counts->own[owner].table);
+}
+
+static void find_last_turn(void *context, size_t shard, size_t worker) {
+    (void)worker;
+    struct sorting *sorting = context;
+    struct table *table = &sorting->counts->shards[shard];
+    hash_index_deinit(&table->index);
+    uint32_t last = 0;
+    VEC_EACH (item, &table->items)
+        last = item->turn > last ? item->turn : last;
+    sorting->last_turn[shard] = last;
+}
+
+static void deal(void *context, size_t shard, size_t worker) {
+    (void)worker;
+    struct sorting *sorting = context;
+    VEC_EACH (item, &sorting->counts->shards[shard].items) {
+        size_t at = sorting->next[shard][item->turn / sorting->turns_in_slice]++;
+        if (sorting->dealt)
+            sorting->dealt[at] = item;
+    }
+}
+
+static int compare_ties(const void *left, const void *right, void *context) {
+    (void)context;
+    return compare_ranks(((const struct keyed *)left)->item, ((const struct keyed *)right)->item);
 }
 
 static void sort_slice(void *context, size_t slice, size_t worker) {
     (void)worker;
     struct sorting *sorting = context;
-    size_t start = sorting->starts[slice], end = sorting->starts[slice + 1];
-    qsort(sorting->items + start, end - start, sizeof(struct sorted), compare_sorted);
-    for (size_t i = start; i < end; i++)
-        sorting->entries[i] = (struct entry){.key = sorting->items[i].item->key,
-                                             .weights = sorting->items[i].item->weights};
+    size_t start = sorting->starts[slice], count = sorting->starts[slice + 1] - start;
+    const struct counted **items = sorting->dealt + start;
+    uint64_t earliest = UINT64_MAX, latest = 0;
+    for (size_t i = 0; i < count; i++) {
+        earliest = min_u64(earliest, items[i]->time);
+        latest = max_u64(latest, items[i]->time);
+    }
+    // The key is the turn, and below it as much of the time as fits in three bytes.
+    int shift = 64 - __builtin_clzll((latest - earliest) | 0xffffff) - 24;
+    AUTO_FREE struct keyed *keyed = mem_resize(NULL, count, sizeof *keyed);
+    for (size_t i = 0; i < count; i++)
+        keyed[i] = (struct keyed){
+            (uint64_t)items[i]->turn << 24 | (items[i]->time - earliest) >> shift, {items[i]}};
+    sort_keyed(keyed, count);
+    sort_ties(keyed, count, compare_ties, NULL);
+    for (size_t i = 0; i < count; i++) {
+        const struct counted *item = keyed[i].item;
+        const struct context *shared = map_at(&sorting->counts->contexts, item->context);
+        sorting->entries[start + i] = (struct entry){.key = shared->key, .weights = item->weights};
+        sorting->entries[start + i].key.stack = item->stack;
+    }
+}
+
+// Turns counts into places, and returns their sum.
+static size_t lay_out(struct sorting *sorting) {
+    size_t total = 0;
+    for (size_t slice = 0; slice < SLICES; sorting->starts[++slice] = total)
+        for (size_t shard = 0; shard < LOCK_SHARDS; shard++) {
+            size_t count = sorting->next[shard][slice];
+            sorting->next[shard][slice] = total;
+            total += count;
+        }
+    return total;
 }
 
 void entry_counts_finish(struct entry_counts *counts, entry_vec *entries) {
-    workers_for(counts->workers, workers_count(counts->workers), empty_own, counts);
-    for (size_t i = 0; i < workers_count(counts->workers); i++)
-        table_free(&counts->own[i]);
-    size_t total = 0;
-    uint64_t turns = 1;
-    for (struct table *shard = counts->shards; shard < counts->shards + SHARDS; shard++) {
-        hash_index_deinit(&shard->index);
-        total += shard->items.count;
-        VEC_EACH (item, &shard->items)
-            turns = max_u64(turns, (uint64_t)item->first.turn + 1);
-    }
+    workers_for(counts->workers, workers_count(counts->workers), finish_own, counts);
+    AUTO_FREE struct sorting *sorting = NEW(struct sorting);
+    sorting->counts = counts;
+    workers_for(counts->workers, LOCK_SHARDS, find_last_turn, sorting);
+    for (size_t i = 0; i < LOCK_SHARDS; i++)
+        sorting->turns_in_slice =
+            max_u64(sorting->turns_in_slice, sorting->last_turn[i] / SLICES + 1);
+    workers_for(counts->workers, LOCK_SHARDS, deal, sorting);
+    size_t total = lay_out(sorting);
     if (!total)
         return;
 
-    AUTO_FREE struct sorted *items = mem_resize(NULL, total, sizeof *items);
+    AUTO_FREE const struct counted **dealt = sorting->dealt =
+        mem_resize(NULL, total, sizeof(void *));
+    workers_for(counts->workers, LOCK_SHARDS, deal, sorting);
     vec_reserve(entries, entries->count + total);
-    struct sorting sorting = {.items = items, .entries = entries->items + entries->count};
-    uint64_t turns_in_slice = (turns + SLICES - 1) / SLICES;
-    for (struct table *shard = counts->shards; shard < counts->shards + SHARDS; shard++)
-        VEC_EACH (item, &shard->items)
-            sorting.starts[item->first.turn / turns_in_slice]++;
-    for (size_t i = 1; i <= SLICES; i++)
-        sorting.starts[i] += sorting.starts[i - 1];
-    for (struct table *shard = counts->shards; shard < counts->shards + SHARDS; shard++)
-        VEC_EACH (item, &shard->items)
-            items[--sorting.starts[item->first.turn / turns_in_slice]] =
-                (struct sorted){item->first.time, item->first.turn, item};
-    workers_for(counts->workers, SLICES, sort_slice, &sorting);
+    sorting->entries = entries->items + entries->count;
+    workers_for(counts->workers, SLICES, sort_slice, sorting);
     entries->count += total;
 }

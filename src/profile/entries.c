@@ -54,8 +54,18 @@ static void apply_run(struct entry_table *table, const struct addition *addition
     }
 }
 
+static const struct stack *stack_of_entry(const void *entries, size_t index) {
+    return ((const struct entry *)entries)[index].key.stack;
+}
+
 static void want_names(struct entry_table *table) {
     const struct entry_sink *sink = &table->sink;
+    // More than a block's worth come from the workers' own counting, which knows no branches.
+    if (sink->entries->count - table->wanted > ADDITIONS_PER_BLOCK && !sink->has_branches) {
+        names_want_stacks(sink->names, sink->entries->count - table->wanted, stack_of_entry,
+                          sink->entries->items + table->wanted);
+        table->wanted = sink->entries->count;
+    }
     while (table->wanted < sink->entries->count) {
         const struct entry *entry = &sink->entries->items[table->wanted++];
         names_want_stack(sink->names, entry->key.stack);

@@ -26,7 +26,12 @@ struct claim {
         uint32_t kind, cpumode;
     } key;
     struct function *holder; // NULL once a second function has wanted it
+    bool is_taken;
 };
+
+void labels_deinit(struct labels *labels) {
+    shared_set_deinit(&labels->claims);
+}
 
 // Without the version, as in memcpy@@GLIBC_2.14, and the prefix of glibc's internal aliases.
 static const char *tidy(struct labels *labels, const char *name) {
@@ -34,16 +39,15 @@ static const char *tidy(struct labels *labels, const char *name) {
         name += strlen(GLIBC_INTERNAL);
     const char *version = strchr(name, '@');
     if (!version || version == name || str_ends(name, "@plt"))
-        return string_pool_intern(labels->texts, name);
-    uint32_t number = string_pool_number_n(labels->texts, name, (size_t)(version - name));
-    return labels->texts->strings.items[number];
+        return shared_set_intern(labels->texts, name);
+    return shared_set_intern_n(labels->texts, name, (size_t)(version - name));
 }
 
 // __GI___qsort_r is better known as qsort_r.
 static const char *public_name(struct labels *labels, const char *name, const alias_vec *aliases) {
-    const char *best = tidy(labels, name);
     if (!str_starts(name, GLIBC_INTERNAL))
-        return best;
+        return strchr(name, '@') ? tidy(labels, name) : name;
+    const char *best = tidy(labels, name);
     VEC_EACH (alias, aliases) {
         const char *other = tidy(labels, alias->name);
         if (best[0] == '_' && other[0] != '_' && str_ends(best, other))
@@ -59,6 +63,8 @@ static int compare_aliases(const void *left, const void *right) {
 
 static const char *with_folded_names(struct labels *labels, const char *name,
                                      const alias_vec *aliases) {
+    if (!aliases->count)
+        return name;
     AUTO_OUTPUT struct output label = {0};
     output_str(&label, name);
     size_t count = 0;
@@ -72,7 +78,7 @@ static const char *with_folded_names(struct labels *labels, const char *name,
     }
     if (count > MOST_FOLDED_NAMES)
         output_printf(&label, " | %zu more", count - MOST_FOLDED_NAMES);
-    return count ? string_pool_intern(labels->texts, output_string(&label)) : name;
+    return count ? shared_set_intern(labels->texts, output_string(&label)) : name;
 }
 
 static const char *longer_label(struct labels *labels, const struct function *function,
@@ -86,11 +92,21 @@ static const char *longer_label(struct labels *labels, const struct function *fu
         if (signature)
             label = str_format("%s%s", signature, function->label + strlen(function->name));
     }
-    return label ? string_pool_intern(labels->texts, label) : function->label;
+    return label ? shared_set_intern(labels->texts, label) : function->label;
+}
+
+static struct claim *claim_on(struct set_shard *claims, const struct claim_key *key) {
+    uint64_t hash = hash_bytes(key, sizeof *key);
+    struct hash_probe probe = hash_probe(hash);
+    for (struct claim *known; (known = set_shard_next(claims, &probe));)
+        if (memcmp(&known->key, key, sizeof *key) == 0)
+            return known;
+    return set_shard_add(claims, hash, ARENA_NEW(&claims->arena, struct claim));
 }
 
 // Whoever wants a label that is taken, and whoever had it, both go on to a longer one.
-static void claim(struct labels *labels, struct function *function, enum label_length length) {
+static void claim(struct labels *labels, struct set_shard *claims, struct function *function,
+                  enum label_length length) {
     if (length == WITH_ADDRESS && function->kind != FUNCTION_SYMBOL)
         return;
     if (length != PLAIN)
@@ -99,14 +115,14 @@ static void claim(struct labels *labels, struct function *function, enum label_l
         return;
     struct claim_key key = {function->label, function->module, function->kind << 1 | length,
                             function->cpumode};
-    bool is_free;
-    struct claim *found = map_upsert(&labels->claims, &key, &is_free);
+    struct claim *found = claim_on(claims, &key);
+    bool is_free = !found->is_taken;
     struct function *holder = found->holder;
-    found->holder = is_free ? function : NULL;
+    *found = (struct claim){key, is_free ? function : NULL, true};
     if (holder)
-        claim(labels, holder, length + 1);
+        claim(labels, claims, holder, length + 1);
     if (!is_free)
-        claim(labels, function, length + 1);
+        claim(labels, claims, function, length + 1);
 }
 
 void labels_add(struct labels *labels, struct function *function) {
@@ -115,7 +131,7 @@ void labels_add(struct labels *labels, struct function *function) {
         return;
     if (module_is_script(function->module)) {
         AUTO_FREE char *label = str_format("%s (%s)", function->name, function->module->name);
-        function->label = string_pool_intern(labels->texts, label);
+        function->label = shared_set_intern(labels->texts, label);
         return;
     }
     AUTO_VEC alias_vec aliases = {0};
@@ -128,19 +144,14 @@ void labels_add(struct labels *labels, struct function *function) {
                             : public_name(labels, function->name, &aliases);
     function->label = with_folded_names(labels, plain, &aliases);
 
-    const char **names = arena_alloc(labels->arena, (aliases.count + 1) * sizeof *names);
+    // All functions of one plain label meet in one shard, which has their longer labels too.
+    HOLD_SHARD(shard, &labels->claims, hash_u64((uintptr_t)function->label));
+    const char **names = arena_alloc(&shard->arena, (aliases.count + 1) * sizeof *names);
     function->aliases = names;
     function->alias_count = 0;
     VEC_EACH (alias, &aliases)
         names[function->alias_count++] = alias->name;
     if (plain != function->name)
         names[function->alias_count++] = plain;
-
-    if (!labels->claims.item_size)
-        labels->claims = MAP_OF(struct claim, key);
-    claim(labels, function, PLAIN);
-}
-
-void labels_deinit(struct labels *labels) {
-    map_deinit(&labels->claims);
+    claim(labels, shard, function, PLAIN);
 }

@@ -1,12 +1,20 @@
 #include "profile/names.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 
 #include "base/containers/map.h"
-#include "base/containers/string_pool.h"
+#include "base/containers/sort.h"
 #include "base/text.h"
-#include "binary/symbols/demangle.h"
-#include "profile/labels.h"
+#include "profile/function_table.h"
+
+enum {
+    PLACES_PER_TASK = 512,
+    STACKS_PER_TASK = 1024,
+    RECENT_FUNCTIONS = 128,
+    READ_AHEAD = 8,
+    FRAME_BITS = 16 // of a rank, below the number of its stack
+};
 
 struct named {
     const struct place *place;
@@ -14,27 +22,12 @@ struct named {
     uint32_t first_id, id_count;
 };
 
-struct known_function {
-    struct function_key {
-        const char *name, *linkage_name;
-        struct module *module;
-        uint64_t start;
-        uint32_t kind, cpumode;
-    } key;
-    const struct function *function;
-};
-
 struct names {
     const struct stacks *stacks;
     unsigned detail;
     struct workers *workers;
     struct arena arena;
-    struct string_pool texts;
-    // Holds each function under the pool's copy of its name, and under each pointer that a module
-    // gave for that name, which saves hashing long names again.
-    struct map known;
-    struct labels labels;
-    VEC(const struct function *) functions;
+    struct function_table *functions;
     VEC(struct named) locations;
     VEC(bool) is_wanted;
     u32_vec ids, wanted;
@@ -53,6 +46,19 @@ struct resolution {
     struct names *names;
     struct map requests;
     struct workers *workers;
+    const struct description **descriptions; // these two by position in `wanted`
+    struct place *places;
+};
+
+// One task's memory of the functions that it has met, by the pointer that a module gave for their
+// names. That saves hashing long names again.
+struct placer {
+    struct names *names;
+    struct recent_function {
+        struct function like;
+        const struct function *function;
+    } recent[RECENT_FUNCTIONS];
+    size_t slots;
 };
 
 struct names *names_create(const struct stacks *stacks, unsigned detail, struct workers *workers) {
@@ -60,8 +66,7 @@ struct names *names_create(const struct stacks *stacks, unsigned detail, struct 
     names->stacks = stacks;
     names->detail = detail;
     names->workers = workers;
-    names->known = MAP_OF(struct known_function, key);
-    names->labels = (struct labels){.texts = &names->texts, .arena = &names->arena};
+    names->functions = function_table_create();
     return names;
 }
 
@@ -69,10 +74,7 @@ void names_destroy(struct names *names) {
     if (!names)
         return;
     arena_deinit(&names->arena);
-    string_pool_deinit(&names->texts);
-    map_deinit(&names->known);
-    labels_deinit(&names->labels);
-    vec_free(&names->functions);
+    function_table_destroy(names->functions);
     vec_free(&names->locations);
     vec_free(&names->is_wanted);
     vec_free(&names->ids);
@@ -80,49 +82,73 @@ void names_destroy(struct names *names) {
     free(names);
 }
 
-// A symbol is told from others of its name by its address. But a JIT compiles one function many
-// times, and a linker may give one several stubs.
-static struct function_key key_of(const struct function *function) {
-    bool by_address = function->kind == FUNCTION_SYMBOL && !module_is_jit(function->module) &&
-                      !module_is_script(function->module) && !str_ends(function->name, "@plt");
-    return (struct function_key){function->name,   function->linkage_name,
-                                 function->module, by_address ? function->start : 0,
-                                 function->kind,   function->cpumode};
+// Wanting.
+
+static void make_room(struct names *names) {
+    vec_resize(&names->locations, stacks_location_count(names->stacks));
+    vec_resize(&names->is_wanted, names->locations.count);
 }
 
-static const struct function *intern_function(struct names *names, struct function function) {
-    function.name = string_pool_intern(&names->texts, function.name);
-    struct function_key key = key_of(&function);
-    struct known_function *known = map_upsert(&names->known, &key, NULL);
-    if (!known->function) {
-        function.id = (uint32_t)names->functions.count;
-        struct function *added = arena_copy(&names->arena, &function, sizeof function);
-        labels_add(&names->labels, added);
-        known->function = added;
-        vec_push(&names->functions, added);
+void names_want(struct names *names, uint32_t location) {
+    if (location >= names->locations.count)
+        make_room(names);
+    if (!names->is_wanted.items[location]) {
+        names->is_wanted.items[location] = true;
+        vec_push(&names->wanted, location);
     }
-    return known->function;
 }
 
-// Inlined instances of a Rust generic stay together: there are many, and a hash tells nothing.
-static const char *linkage_name_of(struct names *names, const struct function *function) {
-    const char *mangled = module_linkage_name(function->module, function->name);
-    if (!mangled || (function->kind == FUNCTION_INLINED && has_rust_hash(mangled)))
-        return NULL;
-    return string_pool_intern(&names->texts, mangled);
+void names_want_stack(struct names *names, const struct stack *stack) {
+    for (uint32_t i = 0; i < stack->depth; i++)
+        names_want(names, stack->locations[i]);
 }
 
-// For a name that lives as long as its module.
-static const struct function *intern_lasting(struct names *names, struct function function) {
-    struct function_key key = key_of(&function);
-    const struct known_function *known = map_find(&names->known, &key);
-    if (known)
-        return known->function;
-    function.linkage_name = linkage_name_of(names, &function);
-    const struct function *interned = intern_function(names, function);
-    ((struct known_function *)map_upsert(&names->known, &key, NULL))->function = interned;
-    return interned;
+struct survey {
+    const struct stack *(*stack_at)(const void *context, size_t index);
+    const void *context;
+    _Atomic(uint64_t) *first; // by location: the complement of its lowest rank, or 0
+};
+
+static void survey_stacks(void *context, size_t start, size_t end, size_t worker) {
+    (void)worker;
+    const struct survey survey = *(struct survey *)context;
+    for (size_t i = start; i < end; i++) {
+        if (i + READ_AHEAD < end)
+            prefetch_bytes(survey.stack_at(survey.context, i + READ_AHEAD), 128);
+        const struct stack *stack = survey.stack_at(survey.context, i);
+        for (uint32_t frame = 0; frame < stack->depth; frame++) {
+            _Atomic(uint64_t) *first = &survey.first[stack->locations[frame]];
+            uint64_t here = ~((uint64_t)i << FRAME_BITS | frame);
+            uint64_t known = atomic_load_explicit(first, memory_order_relaxed);
+            while (known < here && !atomic_compare_exchange_weak(first, &known, here))
+                continue;
+        }
+    }
 }
+
+void names_want_stacks(struct names *names, size_t count,
+                       const struct stack *(*stack_at)(const void *context, size_t index),
+                       const void *context) {
+    size_t locations = stacks_location_count(names->stacks);
+    if (count <= STACKS_PER_TASK || count < locations / 8) {
+        for (size_t i = 0; i < count; i++)
+            names_want_stack(names, stack_at(context, i));
+        return;
+    }
+    AUTO_FREE _Atomic(uint64_t) *first = mem_zeroed(locations, sizeof *first);
+    workers_for_slices(names->workers, count, STACKS_PER_TASK, survey_stacks,
+                       &(struct survey){stack_at, context, first});
+    AUTO_VEC VEC(struct keyed) seen = {0};
+    vec_reserve(&seen, locations);
+    for (size_t id = 0; id < locations; id++)
+        if (first[id])
+            vec_push(&seen, (struct keyed){~first[id], {.number = id}});
+    sort_keyed(seen.items, seen.count);
+    VEC_EACH (location, &seen)
+        names_want(names, (uint32_t)location->number);
+}
+
+// From descriptions to places.
 
 static char *marker_name(const struct location *location) {
     if (location->kind == LOCATION_WAIT)
@@ -159,81 +185,80 @@ static uint64_t offset_to_describe(const struct location *location) {
     return location->offset - (location->kind == LOCATION_RETURN);
 }
 
-static const struct function *symbol_of(struct names *names, const struct location *location,
-                                        const struct description *description) {
-    struct function function = {.name = description->frames[description->frame_count - 1].function,
-                                .module = location->module,
-                                .start = description->start,
-                                .size = description->size,
-                                .cpumode = (uint8_t)location->cpumode};
-    if (function.name)
-        return intern_lasting(names, function);
+// For a name that lives as long as its module.
+static const struct function *add_named(struct placer *placer, struct function like,
+                                        uint64_t rank) {
+    struct recent_function *recent =
+        &placer->recent[hash_u64((uintptr_t)like.name) & (placer->slots - 1)];
+    if (recent->like.name != like.name || recent->like.module != like.module ||
+        recent->like.start != like.start || recent->like.kind != like.kind ||
+        recent->like.cpumode != like.cpumode)
+        *recent = (struct recent_function){
+            like, function_table_add(placer->names->functions, like, true, rank)};
+    return recent->function;
+}
+
+static const struct function *add_nameless(struct names *names, struct function like,
+                                           const struct location *location,
+                                           const struct description *description, uint64_t rank) {
     AUTO_FREE char *name = NULL;
     if (!is_code(location)) {
-        function.kind = FUNCTION_MARKER;
+        like.kind = FUNCTION_MARKER;
         name = marker_name(location);
     } else if (description->size) {
-        function.kind = FUNCTION_STRIPPED;
+        like.kind = FUNCTION_STRIPPED;
         uint64_t start =
             description->link_address - (offset_to_describe(location) - description->start);
         name = str_format("%s+0x%" PRIx64, location->module->name, start);
     } else {
-        function.kind = FUNCTION_UNKNOWN;
-        function.start = location->offset;
+        like.kind = FUNCTION_UNKNOWN;
+        like.start = location->offset;
         name = str_format("0x%016" PRIx64, location->offset);
     }
-    function.name = name;
-    return intern_function(names, function);
+    like.name = name;
+    return function_table_add(names->functions, like, false, rank);
 }
 
-static void set_place(struct names *names, uint32_t id, const struct description *description) {
-    const struct location *location = stacks_location(names->stacks, id);
-    uint32_t count = description->frame_count;
-    struct frame *frames = arena_alloc(&names->arena, count * sizeof *frames);
-    struct place *place = ARENA_NEW(&names->arena, struct place);
-    const struct function *symbol = symbol_of(names, location, description);
+// The place has room for its frames.
+static void fill_place(struct placer *placer, struct place *place, const struct location *location,
+                       const struct description *description, uint64_t rank) {
+    uint32_t last = description->frame_count - 1;
+    struct function like = {.name = description->frames[last].function,
+                            .module = location->module,
+                            .start = description->start,
+                            .size = description->size,
+                            .cpumode = (uint8_t)location->cpumode};
+    const struct function *symbol =
+        like.name ? add_named(placer, like, rank)
+                  : add_nameless(placer->names, like, location, description, rank);
     bool has_start = symbol->kind == FUNCTION_SYMBOL || symbol->kind == FUNCTION_STRIPPED;
-    *place = (struct place){frames, count,
-                            description->link_address + (location->kind == LOCATION_RETURN),
-                            has_start ? location->offset - description->start : 0};
-    names->locations.items[id] = (struct named){place, (uint32_t)names->ids.count, count};
-    for (uint32_t i = 0; i < count; i++) {
+    place->link_address = description->link_address + (location->kind == LOCATION_RETURN);
+    place->symbol_offset = has_start ? location->offset - description->start : 0;
+    like.kind = FUNCTION_INLINED;
+    like.start = has_start ? like.start : location->offset;
+    for (uint32_t i = 0; i <= last; i++) {
         const struct source_frame *source = &description->frames[i];
-        struct function inlined = {.name = source->function ?: "[unnamed]",
-                                   .module = symbol->module,
-                                   .start = symbol->start,
-                                   .size = symbol->size,
-                                   .kind = FUNCTION_INLINED,
-                                   .cpumode = symbol->cpumode};
-        frames[i] = (struct frame){i + 1 < count ? intern_lasting(names, inlined) : symbol,
-                                   source->file, source->line};
-        vec_push(&names->ids, frames[i].function->id);
+        like.name = source->function ?: "[unnamed]";
+        ((struct frame *)place->frames)[i] = (struct frame){
+            i < last ? add_named(placer, like, rank) : symbol, source->file, source->line};
     }
 }
 
-static void set_marker(struct names *names, uint32_t id) {
-    set_place(names, id,
-              &(struct description){.frames = &(struct source_frame){0}, .frame_count = 1});
+static void fill_places(void *context, size_t start, size_t end, size_t worker) {
+    (void)worker;
+    const struct resolution *resolution = context;
+    struct names *names = resolution->names;
+    struct placer placer;
+    placer.names = names;
+    placer.slots = end - start < RECENT_FUNCTIONS ? 1 : RECENT_FUNCTIONS;
+    memset(placer.recent, 0, placer.slots * sizeof *placer.recent);
+    for (size_t i = start; i < end; i++)
+        fill_place(&placer, &resolution->places[i],
+                   stacks_location(names->stacks, names->wanted.items[i]),
+                   resolution->descriptions[i], i);
 }
 
-static void make_room(struct names *names) {
-    vec_resize(&names->locations, stacks_location_count(names->stacks));
-    vec_resize(&names->is_wanted, names->locations.count);
-}
-
-void names_want(struct names *names, uint32_t location) {
-    if (location >= names->locations.count)
-        make_room(names);
-    if (!names->is_wanted.items[location]) {
-        names->is_wanted.items[location] = true;
-        vec_push(&names->wanted, location);
-    }
-}
-
-void names_want_stack(struct names *names, const struct stack *stack) {
-    for (uint32_t i = 0; i < stack->depth; i++)
-        names_want(names, stack->locations[i]);
-}
+// Resolving.
 
 static void describe_request(void *context, size_t index, size_t worker) {
     (void)worker;
@@ -251,31 +276,57 @@ static struct request *request_for(struct resolution *resolution, struct request
     return last && last->module == module ? last : map_upsert(&resolution->requests, &module, NULL);
 }
 
-static void resolve_wanted(struct names *names, struct workers *workers) {
-    struct resolution resolution = {names, MAP_OF(struct request, module), workers};
+static void describe_wanted(struct resolution *resolution) {
+    static const struct source_frame no_frame = {0};
+    static const struct description of_marker = {.frames = &no_frame, .frame_count = 1};
+    struct names *names = resolution->names;
     struct request *request = NULL;
     VEC_EACH (id, &names->wanted) {
         const struct location *location = stacks_location(names->stacks, *id);
         if (!is_code(location))
             continue;
-        request = request_for(&resolution, request, location->module);
+        request = request_for(resolution, request, location->module);
         vec_push(&request->offsets, offset_to_describe(location));
     }
-    if (workers)
-        workers_for(workers, resolution.requests.count, describe_request, &resolution);
-    for (size_t i = 0; !workers && i < resolution.requests.count; i++)
-        describe_request(&resolution, i, 0);
-
-    // In the order in which they were wanted, so that functions get the same ids in every run.
-    VEC_EACH (id, &names->wanted) {
-        const struct location *location = stacks_location(names->stacks, *id);
-        if (is_code(location)) {
-            request = request_for(&resolution, request, location->module);
-            set_place(names, *id, &request->descriptions[request->taken++]);
-        } else {
-            set_marker(names, *id);
-        }
+    workers_for(resolution->workers, resolution->requests.count, describe_request, resolution);
+    for (size_t i = 0; i < names->wanted.count; i++) {
+        const struct location *location = stacks_location(names->stacks, names->wanted.items[i]);
+        if (is_code(location))
+            request = request_for(resolution, request, location->module);
+        const struct description *description = resolution->descriptions[i] =
+            is_code(location) ? &request->descriptions[request->taken++] : &of_marker;
+        resolution->places[i] = (struct place){
+            .frames = arena_take(&names->arena, description->frame_count * sizeof(struct frame)),
+            .frame_count = description->frame_count};
     }
+}
+
+// In the order in which they were wanted, so that functions get the same ids in every run.
+static void number_functions(struct names *names, const struct place *places) {
+    for (size_t i = 0; i < names->wanted.count; i++) {
+        const struct place *place = &places[i];
+        if (i + READ_AHEAD < names->wanted.count)
+            prefetch(&place[READ_AHEAD].frames->function->id);
+        names->locations.items[names->wanted.items[i]] =
+            (struct named){place, (uint32_t)names->ids.count, place->frame_count};
+        function_table_number(names->functions, place_symbol(place));
+        for (uint32_t j = 0; j < place->frame_count; j++)
+            vec_push(&names->ids,
+                     function_table_number(names->functions, place->frames[j].function));
+    }
+}
+
+static void resolve_wanted(struct names *names, struct workers *workers) {
+    size_t count = names->wanted.count;
+    if (!count)
+        return;
+    AUTO_FREE const struct description **descriptions = mem_resize(NULL, count, sizeof(void *));
+    struct resolution resolution = {names, MAP_OF(struct request, module), workers, descriptions,
+                                    arena_take(&names->arena, count * sizeof(struct place))};
+    describe_wanted(&resolution);
+    workers_for_slices(workers, count, PLACES_PER_TASK, fill_places, &resolution);
+    number_functions(names, resolution.places);
+    function_table_label(names->functions, workers);
     names->wanted.count = 0;
     MAP_EACH (struct request, each, &resolution.requests) {
         vec_free(&each->offsets);
@@ -307,9 +358,9 @@ void names_append_functions(const struct names *names, const struct stack *stack
 }
 
 uint32_t names_function_count(const struct names *names) {
-    return (uint32_t)names->functions.count;
+    return function_table_count(names->functions);
 }
 
 const struct function *names_function(const struct names *names, uint32_t id) {
-    return names->functions.items[id];
+    return function_table_at(names->functions, id);
 }

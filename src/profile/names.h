@@ -32,6 +32,10 @@ DEFINE_AUTO(names);
 // Optional, but much faster for many locations: ask for them, then resolve all on the workers.
 void names_want(struct names *names, uint32_t location);
 void names_want_stack(struct names *names, const struct stack *stack);
+// The same for each of many stacks in turn, on the workers.
+void names_want_stacks(struct names *names, size_t count,
+                       const struct stack *(*stack_at)(const void *context, size_t index),
+                       const void *context);
 void names_resolve(struct names *names);
 
 // The result lives as long as `names`.

@@ -1,19 +1,22 @@
-// Spells stacks as paths of function ids, and keeps each path once.
+// Spells stacks as paths of function ids, and keeps each path once. Workers find the paths, which
+// are then numbered in the order of the entries.
 #pragma once
 
+#include "base/threads/shared_set.h"
 #include "profile/entry.h"
 #include "profile/names.h"
 
-// Set `paths`, and leave the rest zero.
+// Set the first two members, and leave the rest zero.
 struct path_table {
     path_vec *paths;
-    struct arena arena;
-    struct hash_index index;
+    struct workers *workers;
+    struct shared_set known;
+    struct arena *arenas; // one for each worker
 };
 
 // Forgets all paths. The table can be used again.
 void path_table_clear(struct path_table *table);
 
 // Gives each entry from `first` on its path. Their names must have been resolved.
-void paths_assign(struct path_table *table, const struct names *names, struct workers *workers,
-                  entry_vec *entries, size_t first);
+void paths_assign(struct path_table *table, const struct names *names, entry_vec *entries,
+                  size_t first);

@@ -17,6 +17,7 @@ struct error *profile_create(struct workspace *workspace, const struct profile_o
     made->builder->events = (struct event_matcher){
         .events = &made->events, .wall = options->wall, .merge_cores = options->merge_cores};
     made->builder->paths.paths = &made->paths;
+    made->builder->paths.workers = workspace->workers;
     entry_table_init(&made->builder->entries,
                      (struct entry_sink){.entries = &made->entries,
                                          .moments = options->moments ? &made->moments : NULL,
@@ -216,8 +217,7 @@ void profile_finish(struct profile *profile) {
     filter_forget_functions(builder->filter);
     if (filter_cuts_callees(builder->filter))
         cut_callees(profile);
-    paths_assign(&builder->paths, profile->names, profile->workspace->workers, &profile->entries,
-                 builder->named_entries);
+    paths_assign(&builder->paths, profile->names, &profile->entries, builder->named_entries);
     builder->named_entries = profile->entries.count;
     if (filter_chooses_functions(builder->filter))
         profile_keep_entries(profile, is_chosen);

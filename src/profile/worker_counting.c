@@ -14,32 +14,55 @@ static bool can_count_on_workers(const struct profile *profile) {
            !(options->dimensions & BY_BRANCH) && !profile->builder->observers.count;
 }
 
-static void count_samples(void *context, size_t worker, const struct stream_item *const *samples,
-                          const struct rank *ranks, size_t count) {
-    struct worker_counting *counting = context;
+// False if the filters leave the sample out.
+static bool weigh(const struct worker_counting *counting, size_t worker,
+                  const struct stream_item *item, uint32_t event, struct stack_sample *sample) {
     const struct profile *profile = counting->profile;
     const struct filter *filter =
         profile->builder->chooses_samples ? profile->builder->filter : NULL;
-    struct counted kept[MOST_COUNTED_AT_ONCE];
-    size_t kept_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct stream_item *sample = samples[i];
-        uint32_t event = counting->event_of_index.items[sample->event->index];
-        if (event == NO_EVENT || (filter && !filter_keeps_time(filter, sample)))
-            continue;
-        struct weights weights = sample->weights;
-        if (filter && sample->is_wait)
-            weights.period = weights.scaled = weights.time_ns =
-                filter_chosen_ns(filter, wait_range(sample));
-        if (profile->options.wall)
-            weights.period = weights.scaled = weights.time_ns;
-        if (filter && !filter_keeps_thread(filter, sample->comm, sample->pid, sample->tid))
-            weights_add(&counting->left_out[worker * counting->event_count + event], &weights);
-        else
-            kept[kept_count++] =
-                (struct counted){profile_key_of(profile, sample, event), weights, ranks[i]};
+    struct weights *weights = &sample->weights;
+    // The samples of a run have their ranks' times. One that is alone may have been held back.
+    uint64_t time = sample->is_first ? item->record.time : sample->rank.time;
+    if (filter && !(item->is_wait ? filter_keeps_time(filter, item)
+                                  : filter_keeps_moment(filter, time, sample->cpu)))
+        return false;
+    if (filter && item->is_wait)
+        weights->period = weights->scaled = weights->time_ns =
+            filter_chosen_ns(filter, wait_range(item));
+    if (profile->options.wall)
+        weights->period = weights->scaled = weights->time_ns;
+    if (!filter || filter_keeps_thread(filter, item->comm, item->pid, item->tid))
+        return true;
+    weights_add(&counting->left_out[worker * counting->event_count + event], weights);
+    return false;
+}
+
+static void count_samples(void *context, size_t worker, const struct stream_item *item,
+                          struct stack_sample *samples, size_t count) {
+    struct worker_counting *counting = context;
+    const struct profile *profile = counting->profile;
+    uint32_t event = counting->event_of_index.items[item->event->index];
+    if (event == NO_EVENT)
+        return;
+    if (profile->builder->chooses_samples || profile->options.wall) {
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++)
+            if (weigh(counting, worker, item, event, &samples[i]))
+                samples[kept++] = samples[i];
+        count = kept;
     }
-    entry_counts_add(counting->counts, worker, kept, kept_count);
+    struct entry_key key = profile_key_of(profile, item, event);
+    key.stack = NULL;
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        const struct stack_sample *first = &samples[start];
+        while (end < count && samples[end].cpu == first->cpu &&
+               samples[end].stack_end == first->stack_end)
+            end++;
+        key.cpu = (int16_t)(profile->options.dimensions & BY_CPU ? first->cpu : -1);
+        key.stack_end = first->stack_end;
+        entry_counts_add(counting->counts, worker,
+                         entry_counts_context(counting->counts, worker, &key), first, end - start);
+    }
 }
 
 struct sample_counter worker_counting_counter(struct worker_counting *counting,

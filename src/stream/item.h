@@ -13,18 +13,45 @@ enum stream_stacks {
     STACKS_NONE  // weights only; no binary is ever opened
 };
 
-enum {
-    MOST_COUNTED_AT_ONCE = 96
+struct weights {
+    uint64_t samples, period;
+    uint64_t scaled;  // the period, had the event been counted all the time
+    uint64_t time_ns; // CPU time, or the length of a wait
+};
+
+static inline void weights_add(struct weights *sum, const struct weights *more) {
+    sum->samples += more->samples;
+    sum->period += more->period;
+    sum->scaled += more->scaled;
+    sum->time_ns += more->time_ns;
+}
+
+static inline void weights_subtract(struct weights *sum, const struct weights *part) {
+    sum->samples -= part->samples;
+    sum->period -= part->period;
+    sum->scaled -= part->scaled;
+    sum->time_ns -= part->time_ns;
+}
+
+// One of several samples that are alike in all else.
+struct stack_sample {
+    const struct stack *stack;
+    struct weights weights;
+    struct rank rank; // where stream_next would have delivered it
+    uint64_t ip;
+    int32_t cpu;
+    uint16_t misc, size; // of its record
+    uint8_t stack_end;   // an enum stack_end, or STACK_END_COUNT if that is not known
+    bool is_first;       // it is the item itself
 };
 
 struct stream_item;
 
 // Lets the workers count samples, in any order, in place of stream_next delivering them.
 struct sample_counter {
-    // Called on any worker, for at most MOST_COUNTED_AT_ONCE.
-    // `ranks` say where stream_next would have delivered each sample.
-    void (*count)(void *context, size_t worker, const struct stream_item *const *samples,
-                  const struct rank *ranks, size_t count);
+    // Called on any worker, for samples of the item's thread and event. It may change them.
+    void (*count)(void *context, size_t worker, const struct stream_item *item,
+                  struct stack_sample *samples, size_t count);
     void *context;
     uint32_t events; // only the samples of so many of the header's first events
 };
@@ -46,26 +73,6 @@ struct stream_options {
     void *progress_context;
     const char *archive; // as in struct input
 };
-
-struct weights {
-    uint64_t samples, period;
-    uint64_t scaled;  // the period, had the event been counted all the time
-    uint64_t time_ns; // CPU time, or the length of a wait
-};
-
-static inline void weights_add(struct weights *sum, const struct weights *more) {
-    sum->samples += more->samples;
-    sum->period += more->period;
-    sum->scaled += more->scaled;
-    sum->time_ns += more->time_ns;
-}
-
-static inline void weights_subtract(struct weights *sum, const struct weights *part) {
-    sum->samples -= part->samples;
-    sum->period -= part->period;
-    sum->scaled -= part->scaled;
-    sum->time_ns -= part->time_ns;
-}
 
 enum item_kind {
     ITEM_SAMPLE,

@@ -232,9 +232,9 @@ static void resolve_sample(struct resolver *resolver, struct batch *batch,
 }
 
 // The items come from another core's cache, and their records from memory.
-static void read_ahead(struct resolver *resolver, const struct pending *pending,
-                       const struct pending *last) {
-    if (last - pending < 2 * READ_AHEAD)
+void resolver_read_ahead(struct resolver *resolver, const struct pending *pending,
+                         const struct pending *last) {
+    if (last - pending < 2 * READ_AHEAD || !resolver->cache.locations)
         return;
     prefetch_bytes(pending + 2 * READ_AHEAD, sizeof *pending);
     const struct stream_item *soon = &pending[READ_AHEAD].item;
@@ -244,11 +244,52 @@ static void read_ahead(struct resolver *resolver, const struct pending *pending,
         prefetch_bytes(soon->record.bytes, min_u64(soon->record.size, BYTES_READ_AHEAD));
 }
 
+// Whether resolve_sample would look at nothing but the sampled address, skid aside.
+static bool needs_only_leaves(const struct resolver *resolver, const struct pending *like) {
+    const struct perf_event_attr *attr = &like->item.record.event->attr;
+    bool needs_stack = resolver->options.stacks == STACKS_FULL ||
+                       (attr->sample_stack_user && space_has_scripts(like->item.user_space));
+    return !like->item.is_wait && !like->has_no_stack &&
+           !(needs_stack && (attr->sample_type & STACK_FIELDS));
+}
+
+void resolver_run_alike(struct resolver *resolver, struct batch *batch, struct pending *like,
+                        const uint8_t *const *records, struct stack_sample *samples, size_t count) {
+    refresh(resolver);
+    struct address_cache *cache = &resolver->cache;
+    struct stream_item *item = &like->item;
+    cache->new_hits = &batch->new_hits;
+    struct address_scope user = scope_for(item, PERF_RECORD_MISC_USER);
+    for (size_t i = 0; i < count; i++)
+        address_cache_prefetch_sampled(cache, &user, samples[i].ip);
+    bool only_leaves = needs_only_leaves(resolver, like);
+    for (size_t i = 0; i < count; i++) {
+        struct stack_sample *sample = &samples[i];
+        if (only_leaves &&
+            (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER) {
+            sample->stack = stacks_alone(cache->workspace->stacks,
+                                         address_cache_find_sampled(cache, &user, sample->ip));
+            sample->stack_end = STACK_END_COUNT;
+            continue;
+        }
+        item->record.bytes = records[i];
+        item->record.misc = sample->misc;
+        item->record.size = sample->size;
+        item->ip = sample->ip;
+        item->stack_end = STACK_COMPLETE;
+        item->end_known = false;
+        resolve_sample(resolver, batch, like);
+        sample->stack = item->stack;
+        sample->stack_end = (uint8_t)(item->end_known ? item->stack_end : STACK_END_COUNT);
+    }
+    cache->new_hits = NULL;
+}
+
 void resolver_run(struct resolver *resolver, struct batch *batch) {
     refresh(resolver);
     resolver->cache.new_hits = &batch->new_hits;
     VEC_EACH (pending, &batch->items) {
-        read_ahead(resolver, pending, vec_last(&batch->items));
+        resolver_read_ahead(resolver, pending, vec_last(&batch->items));
         if (pending->item.kind == ITEM_SAMPLE)
             resolve_sample(resolver, batch, pending);
     }

@@ -12,6 +12,12 @@ struct resolver *resolver_create(struct workspace *workspace, const struct strea
 void resolver_destroy(struct resolver *resolver);
 
 void resolver_run(struct resolver *resolver, struct batch *batch);
+// Sets the stacks of samples that differ from `like` only in their records, which it overwrites.
+void resolver_run_alike(struct resolver *resolver, struct batch *batch, struct pending *like,
+                        const uint8_t *const *records, struct stack_sample *samples, size_t count);
+// Starts to load what the items soon after this one will need.
+void resolver_read_ahead(struct resolver *resolver, const struct pending *pending,
+                         const struct pending *last);
 // See stream_locate.
 uint32_t resolver_locate(struct resolver *resolver, const struct stream_item *item,
                          uint64_t address);

@@ -2,11 +2,9 @@
 
 #include <stdatomic.h>
 
-#include "base/containers/arena.h"
-#include "base/containers/hash.h"
+#include "base/threads/shared_set.h"
 
 enum {
-    SHARDS = 64,
     PAGE_BITS = 13,
     PAGE_SLOTS = 1 << PAGE_BITS,
     PAGES = 1 << (LOCATION_ID_BITS - PAGE_BITS)
@@ -18,44 +16,25 @@ struct slot {
     uint32_t alone[sizeof(struct stack) / sizeof(uint32_t) + 1];
 };
 
-// The top bits of a hash choose the shard, so that workers seldom want the same lock.
-struct shard {
-    pthread_mutex_t lock;
-    struct hash_index location_index, stack_index;
-    VEC(const struct stack *) stacks;
-    struct arena arena;
-};
-
 struct stacks {
     _Atomic(struct slot *) pages[PAGES]; // slots never move, so reading them takes no lock
-    struct shard shards[SHARDS];
-    atomic_uint location_count, stack_count;
+    struct shared_set locations;         // only its indexes, whose positions are ids
+    struct shared_set stacks;
+    atomic_uint location_count;
 };
 
 struct stacks *stacks_create(void) {
-    struct stacks *stacks = NEW(struct stacks);
-    for (size_t i = 0; i < SHARDS; i++)
-        pthread_mutex_init(&stacks->shards[i].lock, NULL);
-    return stacks;
+    return NEW(struct stacks);
 }
 
 void stacks_destroy(struct stacks *stacks) {
     if (!stacks)
         return;
-    for (struct shard *shard = stacks->shards; shard < stacks->shards + SHARDS; shard++) {
-        pthread_mutex_destroy(&shard->lock);
-        hash_index_deinit(&shard->location_index);
-        hash_index_deinit(&shard->stack_index);
-        vec_free(&shard->stacks);
-        arena_deinit(&shard->arena);
-    }
+    shared_set_deinit(&stacks->locations);
+    shared_set_deinit(&stacks->stacks);
     for (size_t i = 0; i < PAGES && stacks->pages[i]; i++)
         free(stacks->pages[i]);
     free(stacks);
-}
-
-static struct shard *shard_of(struct stacks *stacks, uint64_t hash) {
-    return &stacks->shards[(hash >> 48) % SHARDS];
 }
 
 static struct slot *slot_of(const struct stacks *stacks, uint32_t id) {
@@ -84,16 +63,15 @@ static void fill_stack(struct stack *stack, const uint32_t *locations, uint32_t 
 uint32_t stacks_intern_location(struct stacks *stacks, const struct location *location) {
     uint64_t hash =
         hash_u64(hash_u64((uintptr_t)location->module + location->kind) ^ location->offset);
-    struct shard *shard = shard_of(stacks, hash);
-    HOLD_LOCK(&shard->lock);
+    HOLD_SHARD(shard, &stacks->locations, hash);
     struct hash_probe probe = hash_probe(hash);
-    while (hash_index_next(&shard->location_index, &probe))
+    while (hash_index_next(&shard->index, &probe))
         if (memcmp(&slot_of(stacks, probe.position)->location, location, sizeof *location) == 0)
             return probe.position;
     uint32_t id = add_slot(stacks);
     slot_of(stacks, id)->location = *location;
     fill_stack((struct stack *)slot_of(stacks, id)->alone, &id, 1);
-    hash_index_add(&shard->location_index, hash, id);
+    hash_index_add(&shard->index, hash, id);
     return id;
 }
 
@@ -105,18 +83,14 @@ const struct stack *stacks_intern(struct stacks *stacks, const uint32_t *locatio
                                   uint64_t hash) {
     if (depth == 1)
         return stacks_alone(stacks, locations[0]);
-    struct shard *shard = shard_of(stacks, hash);
-    HOLD_LOCK(&shard->lock);
+    HOLD_SHARD(shard, &stacks->stacks, hash);
     struct hash_probe probe = hash_probe(hash);
-    while (hash_index_next(&shard->stack_index, &probe))
-        if (stack_has(shard->stacks.items[probe.position], locations, depth))
-            return shard->stacks.items[probe.position];
-    struct stack *stack = arena_alloc(&shard->arena, sizeof *stack + depth * sizeof *locations);
+    for (const struct stack *known; (known = set_shard_next(shard, &probe));)
+        if (stack_has(known, locations, depth))
+            return known;
+    struct stack *stack = arena_take(&shard->arena, sizeof *stack + depth * sizeof *locations);
     fill_stack(stack, locations, depth);
-    hash_index_add(&shard->stack_index, hash, shard->stacks.count);
-    vec_push(&shard->stacks, stack);
-    stacks->stack_count++;
-    return stack;
+    return set_shard_add(shard, hash, stack);
 }
 
 uint64_t stacks_hash(const uint32_t *locations, uint32_t depth) {
@@ -132,5 +106,8 @@ uint32_t stacks_location_count(const struct stacks *stacks) {
 }
 
 uint32_t stacks_count(const struct stacks *stacks) {
-    return stacks->stack_count;
+    size_t count = 0;
+    for (size_t i = 0; i < LOCK_SHARDS; i++)
+        count += stacks->stacks.shards[i].items.count;
+    return (uint32_t)count;
 }

@@ -58,5 +58,5 @@ uint64_t stacks_hash(const uint32_t *locations, uint32_t depth);
 
 const struct location *stacks_location(const struct stacks *stacks, uint32_t id);
 uint32_t stacks_location_count(const struct stacks *stacks);
-// Of more than one frame.
+// Of more than one frame. No other thread may be adding any.
 uint32_t stacks_count(const struct stacks *stacks);

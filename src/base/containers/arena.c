@@ -16,14 +16,14 @@ struct arena_block {
 static void add_block(struct arena *arena, size_t least) {
     size_t size = arena->newest ? min_u64(arena->newest->size * 2, LARGEST_BLOCK) : FIRST_BLOCK;
     size = max_u64(size, least);
-    struct arena_block *block = mem_resize(NULL, 1, sizeof *block + size);
+    struct arena_block *block = mem_block(sizeof *block + size);
     block->older = arena->newest;
     block->size = size;
     arena->newest = block;
     arena->used = 0;
 }
 
-static void *take(struct arena *arena, size_t size) {
+void *arena_take(struct arena *arena, size_t size) {
     size = round_up(size, 8);
     if (!arena->newest || size > arena->newest->size - arena->used)
         add_block(arena, size);
@@ -32,16 +32,16 @@ static void *take(struct arena *arena, size_t size) {
 }
 
 void *arena_alloc(struct arena *arena, size_t size) {
-    return memset(take(arena, size), 0, size);
+    return memset(arena_take(arena, size), 0, size);
 }
 
 void *arena_copy(struct arena *arena, const void *bytes, size_t size) {
-    void *copy = take(arena, size);
+    void *copy = arena_take(arena, size);
     return size ? memcpy(copy, bytes, size) : copy;
 }
 
 char *arena_string(struct arena *arena, const char *text, size_t length) {
-    char *copy = memcpy(take(arena, length + 1), text, length);
+    char *copy = memcpy(arena_take(arena, length + 1), text, length);
     copy[length] = '\0';
     return copy;
 }

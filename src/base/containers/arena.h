@@ -12,6 +12,8 @@ struct arena {
 
 // Zeroed, and aligned to 8 bytes.
 void *arena_alloc(struct arena *arena, size_t size);
+// The same, not zeroed.
+void *arena_take(struct arena *arena, size_t size);
 void *arena_copy(struct arena *arena, const void *bytes, size_t size);
 // Adds the terminating NUL.
 char *arena_string(struct arena *arena, const char *text, size_t length);

@@ -172,6 +172,11 @@ static void run_loop(void *context, size_t worker) {
 void workers_for(struct workers *workers, size_t count,
                  void (*run)(void *context, size_t index, size_t worker), void *context) {
     struct loop loop = {.run = run, .context = context, .count = count};
+    if (!workers) {
+        for (size_t i = 0; i < count; i++)
+            run(context, i, 0);
+        return;
+    }
     size_t helpers = count ? min_u64(count, workers->count) - 1 : 0;
     AUTO_FREE struct task *tasks = NEW_ARRAY(struct task, helpers);
     for (size_t i = 0; i < helpers; i++) {
@@ -184,4 +189,23 @@ void workers_for(struct workers *workers, size_t count,
     run_loop(&loop, worker);
     for (size_t i = 0; i < helpers; i++)
         workers_wait(workers, &tasks[i]);
+}
+
+struct sliced {
+    void (*run)(void *context, size_t start, size_t end, size_t worker);
+    void *context;
+    size_t count, slice;
+};
+
+static void run_slice(void *context, size_t index, size_t worker) {
+    const struct sliced *sliced = context;
+    size_t start = index * sliced->slice;
+    sliced->run(sliced->context, start, min_u64(start + sliced->slice, sliced->count), worker);
+}
+
+void workers_for_slices(struct workers *workers, size_t count, size_t slice,
+                        void (*run)(void *context, size_t start, size_t end, size_t worker),
+                        void *context) {
+    workers_for(workers, (count + slice - 1) / slice, run_slice,
+                &(struct sliced){run, context, count, slice});
 }

@@ -19,6 +19,15 @@ static inline void unlock_at(pthread_mutex_t **mutex) {
     pthread_mutex_unlock(*mutex);
 }
 
+// A table that all workers add to is split, each part with a lock of its own.
+enum {
+    LOCK_SHARDS = 64
+};
+
+static inline size_t lock_shard_of(uint64_t hash) {
+    return (hash >> 48) % LOCK_SHARDS; // the low bits choose a slot within the shard
+}
+
 struct workers;
 
 struct task {
@@ -47,6 +56,11 @@ void workers_start(struct workers *workers, struct task *task);
 // This may run any other task, so hold no lock that one could want.
 void workers_wait(struct workers *workers, struct task *task);
 
-// Calls `run` for each index below `count`, lowest first, on all workers, and waits.
+// Calls `run` for each index below `count`, lowest first, on all workers, and waits. With NULL for
+// the pool, the caller does it all as worker 0.
 void workers_for(struct workers *workers, size_t count,
                  void (*run)(void *context, size_t index, size_t worker), void *context);
+// The same for small steps: each call takes up to `slice` indexes.
+void workers_for_slices(struct workers *workers, size_t count, size_t slice,
+                        void (*run)(void *context, size_t start, size_t end, size_t worker),
+                        void *context);

@@ -16,20 +16,13 @@
 #include "perfdata/read/reader.h"
 #include "perfdata/sample_run.h"
 
-// A record's place in the strict order: compare with rank_compare.
+// A record's place in the strict order: by turn, time, position and part.
 struct rank {
     uint32_t turn; // grows with each release
     uint32_t part; // 0; for the user, who may make several things of one record
     uint64_t time;
     uint64_t position; // in the order of reading; it grows by the size of each sample of a run
 };
-
-static inline int rank_compare(const struct rank *a, const struct rank *b) {
-    return a->turn != b->turn           ? compare_u64(a->turn, b->turn)
-           : a->time != b->time         ? compare_u64(a->time, b->time)
-           : a->position != b->position ? compare_u64(a->position, b->position)
-                                        : compare_u64(a->part, b->part);
-}
 
 struct ordered {
     struct record record;
