@@ -12,7 +12,7 @@ struct node {
 
 struct space {
     struct node *mapped, *jit;
-    uint32_t version, references;
+    uint32_t version, files_version, references;
 };
 
 static struct node *node_retain(struct node *node) {
@@ -140,14 +140,24 @@ static struct space *begin_change(struct space **space, uint32_t version) {
         (*space)->references = 1;
         (*space)->mapped = old ? node_retain(old->mapped) : NULL;
         (*space)->jit = old ? node_retain(old->jit) : NULL;
+        (*space)->files_version = space_files_version(old);
         space_release(old);
     }
     (*space)->version = version;
     return *space;
 }
 
+static bool overlaps_file(const struct node *node, const struct mapping *range) {
+    while (node && (node->mapping.end <= range->start || node->mapping.start >= range->end))
+        node = node->mapping.end <= range->start ? node->right : node->left;
+    return node && (!mapping_is_anonymous(&node->mapping) || overlaps_file(node->left, range) ||
+                    overlaps_file(node->right, range));
+}
+
 void space_map(struct space **space, const struct mapping *mapping, uint32_t version) {
     struct space *own = begin_change(space, version);
+    if (!mapping_is_anonymous(mapping) || overlaps_file(own->mapped, mapping))
+        own->files_version = version;
     own->mapped = insert(own->mapped, mapping, version);
 }
 
@@ -167,11 +177,6 @@ bool space_has_jit_loads(const struct space *space) {
     return space && space->jit;
 }
 
-static bool may_hold_jit_code(const struct mapping *mapping) {
-    return !mapping || mapping->module->identity.kind == MODULE_JIT_MAP ||
-           mapping->module->identity.kind == MODULE_NAMELESS;
-}
-
 static const struct mapping *find_mapping(const struct node *tree, uint64_t address) {
     const struct node *node = find(tree, address);
     return node ? &node->mapping : NULL;
@@ -182,12 +187,16 @@ const struct mapping *space_find(const struct space *space, uint64_t address) {
         return NULL;
     const struct mapping *mapping = find_mapping(space->mapped, address);
     const struct mapping *load =
-        space->jit && may_hold_jit_code(mapping) ? find_mapping(space->jit, address) : NULL;
+        space->jit && mapping_is_anonymous(mapping) ? find_mapping(space->jit, address) : NULL;
     return load ? load : mapping;
 }
 
 uint32_t space_version(const struct space *space) {
     return space ? space->version : 0;
+}
+
+uint32_t space_files_version(const struct space *space) {
+    return space ? space->files_version : 0;
 }
 
 static void add_modules(const struct node *node, struct map *set) {

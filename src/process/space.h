@@ -11,6 +11,12 @@ struct mapping {
     struct module *module;
 };
 
+// Memory of no file, in which a JIT may put code. So is what no mapping holds: this accepts NULL.
+static inline bool mapping_is_anonymous(const struct mapping *mapping) {
+    return !mapping || mapping->module->identity.kind == MODULE_JIT_MAP ||
+           mapping->module->identity.kind == MODULE_NAMELESS;
+}
+
 // NULL is the empty space. One thread changes spaces and their references; any may search them.
 struct space;
 
@@ -28,6 +34,8 @@ const struct mapping *space_find(const struct space *space, uint64_t address);
 bool space_has_jit_loads(const struct space *space);
 // Equal versions have equal mappings. The empty space has 0.
 uint32_t space_version(const struct space *space);
+// The same, but for anonymous memory, which changes each time that a heap grows.
+uint32_t space_files_version(const struct space *space);
 // Adds all that it maps to a MODULE_SET.
 void space_add_modules(const struct space *space, struct map *set);
 // Adds the version given to each space_map of which a part is still in effect, once for each part.

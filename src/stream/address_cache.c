@@ -96,6 +96,10 @@ static uint64_t offset_in(const struct mapping *mapping, uint64_t address) {
     return address - mapping->start + mapping->offset;
 }
 
+static uint64_t tag_in(const struct address_scope *scope, const struct mapping *mapping) {
+    return mapping_is_anonymous(mapping) ? scope->anonymous_tag : scope->tag;
+}
+
 static uint32_t locate_function(struct address_cache *cache, const struct address_scope *scope,
                                 const struct mapping *mapping, uint64_t address) {
     struct function_map_key key = function_map_key_of(mapping, scope->cpumode);
@@ -104,11 +108,11 @@ static uint32_t locate_function(struct address_cache *cache, const struct addres
         used->map = function_maps_get(cache->functions, key);
     if (!space_has_jit_loads(scope->space))
         *address_cache_recent(cache, scope->tag, address) =
-            (struct recent_mapping){scope->tag, mapping->start, key.size, used->map};
+            (struct recent_mapping){tag_in(scope, mapping), mapping->start, key.size, used->map};
     return function_map_look_up(used->map, cache->workspace->stacks, address - mapping->start);
 }
 
-uint32_t address_cache_look_up(struct address_cache *cache, const struct address_scope *scope,
+uint64_t address_cache_look_up(struct address_cache *cache, const struct address_scope *scope,
                                uint64_t address, bool is_return) {
     // A call that never returns may be the last instruction of its mapping.
     const struct mapping *mapping = space_find(scope->space, address - is_return);
@@ -121,7 +125,9 @@ uint32_t address_cache_look_up(struct address_cache *cache, const struct address
     uint32_t id = cache->functions && mapping && module_has_function_spans(mapping->module)
                       ? locate_function(cache, scope, mapping, address - is_return)
                       : NO_LOCATION;
-    return id != NO_LOCATION ? id : stacks_intern_location(cache->workspace->stacks, &location);
+    if (id == NO_LOCATION)
+        id = stacks_intern_location(cache->workspace->stacks, &location);
+    return tag_in(scope, mapping) | (uint64_t)is_return << LOCATION_ID_BITS | id;
 }
 
 static uint64_t number_of(struct question question) {
@@ -150,9 +156,10 @@ static struct answer ask_module(struct module *module, uint64_t offset, struct q
 // which is what address_cache_rule looks for.
 static struct answer ask(struct address_cache *cache, const struct address_scope *scope,
                          uint64_t address, struct question question, uint8_t if_unmapped) {
-    uint64_t number = number_of(question), tag = scope->tag | number << CHAR_BIT;
+    uint64_t number = number_of(question), asked = number << CHAR_BIT;
     struct cached_rule *slot = address_cache_rule_slot(cache, scope, address + (number << 48));
-    if (slot->address == address && (slot->tag & ~(uint64_t)UINT8_MAX) == tag)
+    if (slot->address == address &&
+        address_scope_has(scope, (slot->tag & ~(uint64_t)UINT8_MAX) ^ asked))
         return (struct answer){slot->rule, (uint8_t)slot->tag};
 
     const struct mapping *mapping = space_find(scope->space, address - question.is_return);
@@ -165,7 +172,8 @@ static struct answer ask(struct address_cache *cache, const struct address_scope
     struct known_rule *known = map_upsert(&cache->known_rules, &key, &added);
     if (added)
         known->answer = ask_module(key.module, key.offset, question);
-    *slot = (struct cached_rule){address, tag | known->answer.code, known->answer.rule};
+    *slot = (struct cached_rule){address, tag_in(scope, mapping) | asked | known->answer.code,
+                                 known->answer.rule};
     return known->answer;
 }
 

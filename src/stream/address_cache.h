@@ -45,17 +45,27 @@ struct address_cache {
     struct map known_rules;
 };
 
-// Where addresses are looked up: in one space, on one side of the kernel's boundary.
+// Where addresses are looked up: in one space, on one side of the kernel's boundary. What is known
+// of an address in a file is kept under `tag`, and so outlasts changes to anonymous memory.
 struct address_scope {
     const struct space *space;
     uint8_t cpumode;
-    uint64_t tag;
+    uint64_t tag, anonymous_tag;
 };
 
+// Above a location's id and its kind. Inverted, so that no tag is that of an unused slot.
+static inline uint64_t address_tag(uint32_t version, bool anonymous, uint8_t cpumode) {
+    return ~((uint64_t)version << 4 | (uint64_t)anonymous << 3 | cpumode) << (LOCATION_ID_BITS + 1);
+}
+
 static inline struct address_scope address_scope_of(const struct space *space, uint8_t cpumode) {
-    // Above a location's id and its kind. Inverted, so that no tag is that of an unused slot.
-    uint64_t tag = ~((uint64_t)space_version(space) << 3 | cpumode) << (LOCATION_ID_BITS + 1);
-    return (struct address_scope){space, cpumode, tag};
+    return (struct address_scope){space, cpumode,
+                                  address_tag(space_files_version(space), false, cpumode),
+                                  address_tag(space_version(space), true, cpumode)};
+}
+
+static inline bool address_scope_has(const struct address_scope *scope, uint64_t tag) {
+    return (tag == scope->tag) | (tag == scope->anonymous_tag);
 }
 
 void address_cache_init(struct address_cache *cache, struct workspace *workspace);
@@ -68,7 +78,8 @@ bool address_cache_has_hit(const struct address_cache *cache, const struct modul
 // Only notes the module that holds the address as hit.
 void address_cache_touch(struct address_cache *cache, const struct address_scope *scope,
                          uint64_t address);
-uint32_t address_cache_look_up(struct address_cache *cache, const struct address_scope *scope,
+// For address_cache_find: what its slot is to hold.
+uint64_t address_cache_look_up(struct address_cache *cache, const struct address_scope *scope,
                                uint64_t address, bool is_return);
 
 static inline struct cached_location *address_cache_slot(const struct address_cache *cache,
@@ -81,11 +92,13 @@ static inline uint32_t address_cache_find(struct address_cache *cache,
                                           const struct address_scope *scope, uint64_t address,
                                           bool is_return) {
     const uint64_t id_mask = (UINT64_C(1) << LOCATION_ID_BITS) - 1;
-    uint64_t tag = scope->tag | (uint64_t)is_return << LOCATION_ID_BITS;
-    struct cached_location *slot = address_cache_slot(cache, tag, address);
-    if (__builtin_expect(slot->address != address || (slot->tag_and_id & ~id_mask) != tag, 0))
-        *slot = (struct cached_location){
-            address, tag | address_cache_look_up(cache, scope, address, is_return)};
+    uint64_t kind = (uint64_t)is_return << LOCATION_ID_BITS;
+    struct cached_location *slot = address_cache_slot(cache, scope->tag | kind, address);
+    bool is_known =
+        (slot->address == address) & address_scope_has(scope, (slot->tag_and_id & ~id_mask) ^ kind);
+    if (__builtin_expect(!is_known, 0))
+        *slot = (struct cached_location){address,
+                                         address_cache_look_up(cache, scope, address, is_return)};
     return (uint32_t)(slot->tag_and_id & id_mask);
 }
 
@@ -99,9 +112,10 @@ static inline uint32_t address_cache_find_sampled(struct address_cache *cache,
                                                   const struct address_scope *scope,
                                                   uint64_t address) {
     const struct recent_mapping *recent = address_cache_recent(cache, scope->tag, address);
-    uint32_t location = recent->tag == scope->tag && address - recent->start < recent->size
-                            ? function_map_find(recent->functions, address - recent->start)
-                            : NO_LOCATION;
+    uint32_t location =
+        address_scope_has(scope, recent->tag) && address - recent->start < recent->size
+            ? function_map_find(recent->functions, address - recent->start)
+            : NO_LOCATION;
     return location != NO_LOCATION ? location : address_cache_find(cache, scope, address, false);
 }
 
@@ -109,7 +123,7 @@ static inline void address_cache_prefetch_sampled(struct address_cache *cache,
                                                   const struct address_scope *scope,
                                                   uint64_t address) {
     const struct recent_mapping *recent = address_cache_recent(cache, scope->tag, address);
-    if (recent->tag == scope->tag && address - recent->start < recent->size)
+    if (address_scope_has(scope, recent->tag) && address - recent->start < recent->size)
         prefetch(function_map_entry(recent->functions, address - recent->start));
     else
         prefetch(address_cache_slot(cache, scope->tag, address));
