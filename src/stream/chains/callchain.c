@@ -66,8 +66,16 @@ static void add_unwound_frames(struct chain_builder *builder, struct stream_item
     }
     if (!builder->unwound.count && record_cpumode(&item->record) == PERF_RECORD_MISC_USER)
         add_user_frame(builder, item->ip, false);
-    VEC_EACH (frame, &builder->unwound)
-        add_user_frame(builder, frame->address, frame->is_return);
+    vec_reserve(&builder->chain, builder->chain.count + 2 * builder->unwound.count);
+    size_t length = builder->chain.count;
+    uint64_t *entries = builder->chain.items;
+    for (size_t i = 0, count = builder->unwound.count; i < count; i++) {
+        const struct unwound_frame *frame = &builder->unwound.items[i];
+        if (!frame->is_return)
+            entries[length++] = (uint64_t)PERF_CONTEXT_USER;
+        entries[length++] = frame->address;
+    }
+    builder->chain.count = length;
     if (end != STACK_COMPLETE)
         vec_push(&builder->chain, STACK_END_ADDRESS + end);
 }
