@@ -51,8 +51,8 @@ static void add_strand(struct calltree *tree, const struct path *path, uint32_t 
     weights_add(&tree->root.total, weights);
 }
 
-static uint32_t end_of(const struct path *path, enum tree_direction direction) {
-    return direction == TOWARD_CALLERS ? 0 : path->depth - 1;
+static uint32_t end_of(const struct calltree *tree, const struct path *path) {
+    return tree->step == 1 ? 0 : path->depth - 1;
 }
 
 static struct calltree *finish_tree(struct calltree *tree) {
@@ -80,7 +80,8 @@ static bool block_has(const uint32_t *block, uint32_t function) {
 static uint32_t first_frame(const struct calltree *tree, const struct rows_index *index,
                             const struct bundle *bundle, uint32_t site, uint32_t end) {
     const struct path *path = bundle->path;
-    uint32_t frame = end, only = bundle->sites ? NO_FUNCTION : index->only_function.items[site];
+    uint32_t frame = end,
+             only = index->sites_of_bundle ? NO_FUNCTION : index->only_function.items[site];
     for (uint32_t left = path->depth; only != NO_FUNCTION && left > BLOCK; left -= BLOCK) {
         if (block_has(block_at(tree, path->functions, frame), only))
             break;
@@ -92,27 +93,33 @@ static uint32_t first_frame(const struct calltree *tree, const struct rows_index
     return path->self;
 }
 
-static struct calltree *tree_of_row(const struct rows *rows, const struct row *row,
-                                    enum tree_direction direction, bool self_in_full) {
-    const struct rows_index *index = rows->index;
-    const struct row_facts *facts = map_at(&index->facts, row->id);
-    struct calltree *tree = begin_tree(rows->profile, direction);
-    vec_reserve(&tree->strands, facts->bundle_count);
-    const uint32_t *members = index->members.items + index->first_member[row->id];
-    const struct bundle *bundles = index->bundles.items;
-    for (size_t i = 0; i < facts->bundle_count; i++) {
-        if (i + 2 * READ_AHEAD < facts->bundle_count) {
-            const struct bundle *later = &bundles[members[i + 2 * READ_AHEAD]];
-            prefetch(&later->weights);
-            prefetch(&later->self_row);
+static void add_members(struct calltree *tree, const struct rows *rows,
+                        const struct row_share *share, const struct row_part *part,
+                        bool self_in_full) {
+    const uint16_t *members = share->members + part->first_member;
+    const struct bundle *bundles = rows->index->bundles.items + share->first;
+    for (size_t i = 0; i < part->member_count; i++) {
+        if (i + 2 * READ_AHEAD < part->member_count)
+            prefetch(&bundles[members[i + 2 * READ_AHEAD]]);
+        if (i + READ_AHEAD < part->member_count) {
             prefetch_bytes(bundles[members[i + READ_AHEAD]].path, PATH_BYTES_AHEAD);
+            prefetch(bundles[members[i + READ_AHEAD]].weights);
         }
         const struct bundle *bundle = &bundles[members[i]];
-        const struct path *path = bundle->path;
-        uint32_t first = end_of(path, direction);
-        if (rows->options.children && !(self_in_full && bundle->self_row == row->id))
-            first = first_frame(tree, index, bundle, facts->key.site, first);
-        add_strand(tree, path, first, &bundle->weights);
+        uint32_t first = end_of(tree, bundle->path);
+        if (rows->options.children && !(self_in_full && bundle->self_site == part->key.site))
+            first = first_frame(tree, rows->index, bundle, part->key.site, first);
+        add_strand(tree, bundle->path, first, bundle->weights);
+    }
+}
+
+static struct calltree *tree_of_row(const struct rows *rows, const struct row *row,
+                                    enum tree_direction direction, bool self_in_full) {
+    struct calltree *tree = begin_tree(rows->profile, direction);
+    VEC_EACH (share, &rows->index->shares) {
+        const struct row_part *part = map_find(&share->parts, map_at(&rows->index->keys, row->id));
+        if (part)
+            add_members(tree, rows, share, part, self_in_full);
     }
     return finish_tree(tree);
 }
@@ -138,7 +145,7 @@ struct calltree *calltree_of_event(const struct profile *profile, uint32_t event
             weights_add(&of_path[entry->path->id], &entry->weights);
     VEC_EACH (path, &profile->paths)
         if (weights_any(&of_path[(*path)->id]))
-            add_strand(tree, *path, end_of(*path, direction), &of_path[(*path)->id]);
+            add_strand(tree, *path, end_of(tree, *path), &of_path[(*path)->id]);
     return finish_tree(tree);
 }
 

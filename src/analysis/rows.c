@@ -1,25 +1,30 @@
 #include "analysis/rows_index.h"
+#include "base/containers/sort.h"
 #include "base/text.h"
 
-struct last_row {
-    uint32_t context, row_after;
-};
-
-struct grouping {
-    struct rows *rows;
-    struct rows_index *index;
-    VEC(struct last_row) last_of_site; // most sites occur in one context, which saves a lookup
+enum {
+    ROWS_PER_TASK = 1024,
+    READ_AHEAD = 8
 };
 
 // Most paths have one bundle, which is found by the path's id. Only further ones are hashed.
 struct bundling {
+    struct rows *rows;
+    bool by_stack;           // as sites depend on lines
     uint32_t *first_of_path; // plus 1
     struct map further;
 };
 
 struct further_bundle {
-    struct bundle_key key;
+    struct bundle_key {
+        const void *frames; // the path, or the stack
+        uint32_t context, event;
+    } key;
     uint32_t number_after;
+};
+
+struct known_row {
+    struct row_key key;
 };
 
 static void number_functions(struct rows *rows) {
@@ -27,6 +32,8 @@ static void number_functions(struct rows *rows) {
     uint32_t count = names_function_count(profile->names);
     uint32_t *sites = rows->index->site_of_function = NEW_ARRAY(uint32_t, count);
     for (uint32_t id = 0; id < count; id++) {
+        if (id + READ_AHEAD < count)
+            prefetch(profile_function(profile, id + READ_AHEAD));
         struct frame frame = {.function = profile_function(profile, id)};
         sites[id] = profile_keeps_function(profile, frame.function)
                         ? cells_site(rows->index->cells, &frame)
@@ -39,32 +46,52 @@ static void number_functions(struct rows *rows) {
     }
 }
 
-static struct bundle *bundle_for(struct rows_index *index, struct bundling *bundling,
-                                 struct bundle_key key, const struct entry *entry) {
-    uint32_t *after = &bundling->first_of_path[entry->path->id];
-    if (*after && memcmp(&index->bundles.items[*after - 1].key, &key, sizeof key) != 0)
+static bool is_bundle(const struct bundling *bundling, const struct bundle *bundle,
+                      struct bundle_key key) {
+    const struct entry *entries = bundling->rows->profile->entries.items;
+    return bundle->context == key.context && bundle->event == key.event &&
+           (!bundling->by_stack || entries[bundle->entry].key.stack == key.frames);
+}
+
+static void add_to_bundle(struct bundling *bundling, const struct entry *entry, uint32_t event) {
+    struct rows_index *index = bundling->rows->index;
+    const struct entry *entries = bundling->rows->profile->entries.items;
+    const struct path *path = entry->path;
+    struct bundle_key key = {bundling->by_stack ? (const void *)entry->key.stack : path,
+                             cells_context(index->cells, entry), event};
+    uint32_t *after = &bundling->first_of_path[path->id];
+    if (*after && !is_bundle(bundling, &index->bundles.items[*after - 1], key))
         after =
             &((struct further_bundle *)map_upsert(&bundling->further, &key, NULL))->number_after;
     if (!*after) {
-        vec_push(&index->bundles, (struct bundle){.key = key, .entry = entry, .path = entry->path});
+        uint32_t site =
+            bundling->by_stack ? NO_SITE : index->site_of_function[path->functions[path->self]];
+        vec_push(&index->bundles, (struct bundle){path, &entry->weights, key.context, site,
+                                                  (uint32_t)(entry - entries), event});
         *after = (uint32_t)index->bundles.count;
+        return;
     }
-    return &index->bundles.items[*after - 1];
+    struct bundle *bundle = &index->bundles.items[*after - 1];
+    if (bundle->weights == &entries[bundle->entry].weights)
+        bundle->weights = arena_copy(&index->arena, bundle->weights, sizeof *bundle->weights);
+    weights_add((struct weights *)bundle->weights, &entry->weights);
 }
 
 static void bundle_entries(struct rows *rows) {
-    struct bundling bundling = {NEW_ARRAY(uint32_t, rows->profile->paths.count),
+    const struct profile *profile = rows->profile;
+    struct bundling bundling = {rows, cells_need_lines(rows->index->cells),
+                                NEW_ARRAY(uint32_t, profile->paths.count),
                                 MAP_OF(struct further_bundle, key)};
     const struct rows_options *options = &rows->options;
-    bool by_stack = cells_need_lines(rows->index->cells);
-    VEC_EACH (entry, &rows->profile->entries) {
+    vec_reserve(&rows->index->bundles, profile->paths.count);
+    VEC_EACH (entry, &profile->entries) {
+        if (vec_last(&profile->entries) - entry >= READ_AHEAD)
+            prefetch(entry[READ_AHEAD].path);
         uint32_t event = entry->key.event - options->event;
         if (event >= options->event_count ||
             (options->keep && !options->keep(options->keep_context, entry)))
             continue;
-        struct bundle_key key = {by_stack ? (const void *)entry->key.stack : entry->path,
-                                 cells_context(rows->index->cells, entry), event};
-        weights_add(&bundle_for(rows->index, &bundling, key, entry)->weights, &entry->weights);
+        add_to_bundle(&bundling, entry, event);
         if (options->keep)
             weights_add(&rows->total[event], &entry->weights);
     }
@@ -91,145 +118,87 @@ static const uint32_t *sites_with_lines(struct rows *rows, const struct entry *e
     return sites;
 }
 
-static uint32_t self_site(struct rows *rows, const struct bundle *bundle) {
-    const struct entry *entry = bundle->entry;
-    if (!bundle->sites)
-        return bundle_site(rows->index, bundle, entry->path->self);
-    const struct place *place = names_place(rows->profile->names, entry->key.stack->locations[0]);
-    struct frame frame = place->frames[0];
-    frame.function = place_symbol(place);
-    return cells_site(rows->index->cells, &frame);
+static void find_sites_with_lines(struct rows *rows) {
+    struct rows_index *index = rows->index;
+    index->sites_of_bundle = arena_take(&index->arena, index->bundles.count * sizeof(void *));
+    VEC_EACH (bundle, &index->bundles) {
+        const struct entry *entry = &rows->profile->entries.items[bundle->entry];
+        index->sites_of_bundle[bundle - index->bundles.items] = sites_with_lines(rows, entry);
+        const struct place *place =
+            names_place(rows->profile->names, entry->key.stack->locations[0]);
+        struct frame frame = place->frames[0];
+        frame.function = place_symbol(place);
+        bundle->self_site = cells_site(index->cells, &frame);
+    }
 }
 
-static void add_row(struct rows *rows, struct row_key key, const struct entry *entry) {
-    const struct sort_keys *keys = &rows->options.keys;
+// A row's weights stay in the first share that has it.
+static void add_row(struct rows *rows, const struct row_part *part, struct weights *weights) {
+    const struct rows_options *options = &rows->options;
     const struct profile *profile = rows->profile;
-    struct arena *arena = &rows->index->arena;
-    size_t weights_size = rows->options.event_count * sizeof(struct weights);
-    struct row row = {.cells = arena_alloc(arena, keys->count * sizeof *row.cells),
-                      .self = arena_alloc(arena, weights_size),
-                      .children = arena_alloc(arena, weights_size),
-                      .entry = entry,
-                      .id = (uint32_t)rows->rows.count};
-    if (rows->options.by_mode)
-        row.in_kernel = arena_alloc(arena, weights_size);
-    cells_texts(rows->index->cells, key.context, key.site, row.cells);
-    if (sort_keys_have(keys, SORT_SYMBOL_TO) || sort_keys_have(keys, SORT_DSO_TO))
-        row.branch_target = place_symbol(
-            names_place(profile->names, profile_detail(profile, entry)->branch_target));
-    vec_push(&rows->rows, row);
+    const struct bundle *bundle = &rows->index->bundles.items[part->first_bundle];
+    vec_push(&rows->rows,
+             (struct row){
+                 .cells = arena_take(&rows->index->arena, options->keys.count * sizeof(char *)),
+                 .self = weights,
+                 .children = weights + options->event_count,
+                 .in_kernel = options->by_mode ? weights + 2 * (size_t)options->event_count : NULL,
+                 .function = profile_function(profile, part->function),
+                 .only_inlined = part->only_inlined,
+                 .entry = &profile->entries.items[bundle->entry],
+                 .id = (uint32_t)rows->rows.count});
 }
 
-static void find_row(struct grouping *grouping, const struct bundle *bundle, uint32_t site) {
-    if (site >= grouping->last_of_site.count)
-        vec_resize(&grouping->last_of_site, (size_t)site + 1);
-    struct row_key key = {bundle->key.context, site};
-    bool added;
-    struct map *facts = &grouping->index->facts;
-    grouping->last_of_site.items[site] =
-        (struct last_row){key.context, map_position(facts, map_upsert(facts, &key, &added)) + 1};
-    if (added)
-        add_row(grouping->rows, key, bundle->entry);
-}
-
-static inline uint32_t row_of(struct grouping *grouping, const struct bundle *bundle,
-                              uint32_t site) {
-    const struct last_row *lasts = grouping->last_of_site.items;
-    if (site >= grouping->last_of_site.count || !lasts[site].row_after ||
-        lasts[site].context != bundle->key.context)
-        find_row(grouping, bundle, site);
-    return grouping->last_of_site.items[site].row_after - 1;
-}
-
-// A function that is inlined in one place and called in another has one row, for its symbol.
-static void offer_function(const struct rows *rows, struct row *row, uint32_t id) {
-    if (row->function && !row->only_inlined)
-        return;
-    const struct function *function = profile_function(rows->profile, id);
-    if (!row->function || function->kind != FUNCTION_INLINED) {
-        row->function = function;
-        row->only_inlined = function->kind == FUNCTION_INLINED;
-    }
-}
-
-static inline uint32_t count_frame(struct grouping *grouping, uint32_t number, uint32_t site,
-                                   uint32_t frame) {
-    const struct bundle *bundle = &grouping->index->bundles.items[number];
-    uint32_t id = row_of(grouping, bundle, site);
-    struct row *row = &grouping->rows->rows.items[id];
-    struct row_facts *facts = map_at(&grouping->index->facts, id);
-    offer_function(grouping->rows, row, bundle->path->functions[frame]);
-    if (facts->last_bundle == number + 1)
-        return id;
-    facts->last_bundle = number + 1;
-    weights_add(&row->children[bundle->key.event], &bundle->weights);
-    facts->bundle_count += !bundle->key.event;
-    return id;
-}
-
-static void count_bundle(struct grouping *grouping, uint32_t number) {
-    struct rows *rows = grouping->rows;
-    struct bundle *bundle = &grouping->index->bundles.items[number];
-    const struct path *path = bundle->path;
-    if (cells_need_lines(grouping->index->cells))
-        bundle->sites = sites_with_lines(rows, bundle->entry);
-    bundle->self_row = count_frame(grouping, number, self_site(rows, bundle), path->self);
-    struct row *row = &rows->rows.items[bundle->self_row];
-    weights_add(&row->self[bundle->key.event], &bundle->weights);
-    if (row->in_kernel &&
-        entry_symbol(rows->profile, bundle->entry)->cpumode == PERF_RECORD_MISC_KERNEL)
-        weights_add(&row->in_kernel[bundle->key.event], &bundle->weights);
-    for (uint32_t frame = 0; rows->options.children && frame < path->depth; frame++) {
-        uint32_t site = bundle_site(grouping->index, bundle, frame);
-        if (site != NO_SITE)
-            count_frame(grouping, number, site, frame);
-    }
-}
-
-// Bundles come in order, so a row that has this one already has it last.
-static void add_member(struct rows_index *index, size_t *next, uint32_t row, uint32_t number) {
-    struct row_facts *facts = (struct row_facts *)index->facts.items + row;
-    if (facts->last_bundle != number + 1)
-        index->members.items[next[row]++] = number;
-    facts->last_bundle = number + 1;
-}
-
-// Turns each bundle's rows into each row's bundles.
-static void list_members(struct grouping *grouping) {
-    struct rows_index *index = grouping->index;
-    size_t *next = index->first_member = NEW_ARRAY(size_t, index->facts.count + 1);
-    size_t total = 0;
-    for (size_t id = 0; id < index->facts.count; id++) {
-        next[id + 1] = total;
-        struct row_facts *facts = map_at(&index->facts, id);
-        total += facts->bundle_count;
-        facts->last_bundle = 0;
-    }
-    vec_reserve(&index->members, total);
-    for (uint32_t number = 0; number < index->bundles.count; number++) {
-        const struct bundle *bundle = &index->bundles.items[number];
-        if (bundle->key.event)
+static void add_share(struct rows *rows, const struct row_share *share) {
+    size_t size = row_weights_size(&rows->options);
+    MAP_EACH (struct row_part, part, &share->parts) {
+        struct weights *weights = share->weights.items + map_position(&share->parts, part) * size;
+        bool added;
+        const struct known_row *known = map_upsert(&rows->index->keys, &part->key, &added);
+        if (added) {
+            add_row(rows, part, weights);
             continue;
-        add_member(index, next + 1, bundle->self_row, number);
-        for (uint32_t i = 0; grouping->rows->options.children && i < bundle->path->depth; i++) {
-            uint32_t site = bundle_site(index, bundle, i);
-            if (site != NO_SITE)
-                add_member(index, next + 1, row_of(grouping, bundle, site), number);
+        }
+        struct row *row = &rows->rows.items[map_position(&rows->index->keys, known)];
+        for (size_t i = 0; i < size; i++)
+            weights_add(&row->self[i], &weights[i]);
+        if (row->only_inlined && !part->only_inlined) {
+            row->function = profile_function(rows->profile, part->function);
+            row->only_inlined = false;
         }
     }
+}
+
+static void fill_cells(void *context, size_t start, size_t end, size_t worker) {
+    (void)worker;
+    struct rows *rows = context;
+    const struct sort_keys *keys = &rows->options.keys;
+    const struct profile *profile = rows->profile;
+    bool by_symbol = sort_keys_have(keys, SORT_SYMBOL) || sort_keys_have(keys, SORT_SYMBOL_FROM);
+    bool by_target = sort_keys_have(keys, SORT_SYMBOL_TO) || sort_keys_have(keys, SORT_DSO_TO);
+    for (struct row *row = rows->rows.items + start; row < rows->rows.items + end; row++) {
+        const struct row_key *key = map_at(&rows->index->keys, row->id);
+        cells_texts(rows->index->cells, key->context, key->site, row->cells);
+        row->function = by_symbol ? row->function : NULL;
+        row->only_inlined &= by_symbol;
+        if (by_target)
+            row->branch_target = place_symbol(
+                names_place(profile->names, profile_detail(profile, row->entry)->branch_target));
+    }
+}
+
+// Sorting.
+
+static uint32_t sort_event_of(const struct rows_options *options) {
+    return options->sort_event < options->event_count ? options->sort_event : 0;
 }
 
 static int compare_rows(const void *left, const void *right, void *context) {
     const struct rows *rows = context;
     const struct rows_options *options = &rows->options;
-    const struct row *a = left, *b = right;
-    if (rows->index->by_time) {
-        int order =
-            compare_u64(cells_time(rows->profile, a->entry), cells_time(rows->profile, b->entry));
-        if (order)
-            return order;
-    }
-    uint32_t first = options->sort_event < options->event_count ? options->sort_event : 0;
+    const struct row *a = ((const struct keyed *)left)->item;
+    const struct row *b = ((const struct keyed *)right)->item;
+    uint32_t first = sort_event_of(options);
     if (a->children[first].scaled != b->children[first].scaled)
         return compare_u64(b->children[first].scaled, a->children[first].scaled);
     for (uint32_t i = 0; i < options->event_count; i++)
@@ -244,6 +213,44 @@ static int compare_rows(const void *left, const void *right, void *context) {
     return compare_u64(a->id, b->id);
 }
 
+struct sorting {
+    struct rows *rows;
+    struct keyed *order;
+    struct row *sorted;
+    u64_vec cuts; // no stretch of equal keys spans one
+};
+
+static void sort_stretch(void *context, size_t index, size_t worker) {
+    (void)worker;
+    const struct sorting *sorting = context;
+    size_t start = sorting->cuts.items[index], end = sorting->cuts.items[index + 1];
+    sort_ties(sorting->order + start, end - start, compare_rows, sorting->rows);
+    for (size_t i = start; i < end; i++)
+        sorting->sorted[i] = *(const struct row *)sorting->order[i].item;
+}
+
+static void sort_rows(struct rows *rows) {
+    size_t count = rows->rows.count;
+    AUTO_FREE struct keyed *order = mem_resize(NULL, count, sizeof *order);
+    VEC_EACH (row, &rows->rows)
+        order[row->id] = (struct keyed){rows->index->by_time
+                                            ? cells_time(rows->profile, row->entry)
+                                            : ~row->children[sort_event_of(&rows->options)].scaled,
+                                        {row}};
+    sort_keyed(order, count);
+    struct sorting sorting = {rows, order, .sorted = mem_resize(NULL, count, sizeof(struct row))};
+    vec_push(&sorting.cuts, 0);
+    for (size_t i = 1; i <= count; i++)
+        if (i == count ||
+            (i - *vec_last(&sorting.cuts) >= ROWS_PER_TASK && order[i].key != order[i - 1].key))
+            vec_push(&sorting.cuts, i);
+    workers_for(rows->profile->workspace->workers, sorting.cuts.count - 1, sort_stretch, &sorting);
+    vec_free(&sorting.cuts);
+    free(rows->rows.items);
+    rows->rows.items = sorting.sorted;
+    rows->rows.capacity = count;
+}
+
 struct rows *rows_create(const struct profile *profile, const struct rows_options *options) {
     struct rows *rows = NEW(struct rows);
     rows->profile = profile;
@@ -253,25 +260,18 @@ struct rows *rows_create(const struct profile *profile, const struct rows_option
     struct rows_index *index = rows->index = NEW(struct rows_index);
     index->cells = cells_create(profile, &options->keys);
     index->by_time = sort_keys_have(&options->keys, SORT_TIME);
-    index->facts = MAP_OF(struct row_facts, key);
+    index->keys = MAP_OF(struct known_row, key);
     if (!cells_need_lines(index->cells))
         number_functions(rows);
     bundle_entries(rows);
-
-    struct grouping grouping = {.rows = rows, .index = index};
-    for (uint32_t number = 0; number < index->bundles.count; number++)
-        count_bundle(&grouping, number);
-    list_members(&grouping);
-    vec_free(&grouping.last_of_site);
-
-    bool by_symbol = sort_keys_have(&options->keys, SORT_SYMBOL) ||
-                     sort_keys_have(&options->keys, SORT_SYMBOL_FROM);
-    for (size_t i = 0; !by_symbol && i < rows->rows.count; i++) {
-        rows->rows.items[i].function = NULL;
-        rows->rows.items[i].only_inlined = false;
-    }
-    if (rows->rows.count > 1)
-        qsort_r(rows->rows.items, rows->rows.count, sizeof(struct row), compare_rows, rows);
+    if (cells_need_lines(index->cells))
+        find_sites_with_lines(rows);
+    row_shares_count(rows);
+    VEC_EACH (share, &index->shares)
+        add_share(rows, share);
+    workers_for_slices(profile->workspace->workers, rows->rows.count, ROWS_PER_TASK, fill_cells,
+                       rows);
+    sort_rows(rows);
     return rows;
 }
 
@@ -282,11 +282,12 @@ void rows_destroy(struct rows *rows) {
     cells_destroy(index->cells);
     arena_deinit(&index->arena);
     vec_free(&index->bundles);
-    map_deinit(&index->facts);
+    VEC_EACH (share, &index->shares)
+        row_share_deinit(share);
+    vec_free(&index->shares);
+    map_deinit(&index->keys);
     hash_index_deinit(&index->by_cells);
-    vec_free(&index->members);
     vec_free(&index->only_function);
-    free(index->first_member);
     free(index->site_of_function);
     free(index);
     vec_free(&rows->rows);
