@@ -51,6 +51,16 @@ char *output_take(struct output *out) {
     return TAKE(out->data);
 }
 
+void output_block(struct output *out, const void *bytes, size_t size) {
+    if (!out->name || size < FILE_BUFFER_SIZE / 4) {
+        output_bytes(out, bytes, size);
+        return;
+    }
+    drain(out);
+    if (!out->errnum)
+        out->errnum = write_all(out->fd, bytes, size);
+}
+
 void output_repeat(struct output *out, char c, size_t count) {
     memset(output_extend(out, count), c, count);
 }

@@ -53,6 +53,8 @@ static inline void output_str(struct output *out, const char *text) {
     output_bytes(out, text, strlen(text));
 }
 
+// The same as output_bytes, but a large block goes to the file without being copied.
+void output_block(struct output *out, const void *bytes, size_t size);
 void output_repeat(struct output *out, char c, size_t count);
 PRINTF_LIKE(2, 3) void output_printf(struct output *out, const char *format, ...);
 // Much faster than printf. Both are right-aligned in `width` columns, which may be 0.

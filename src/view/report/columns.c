@@ -11,7 +11,8 @@
 #define PLAIN "\x1b[m"
 
 enum {
-    WIDEST_LAST_RULE = 60
+    WIDEST_LAST_RULE = 60,
+    ROWS_PER_TASK = 1024
 };
 
 struct placed_column {
@@ -207,25 +208,55 @@ static size_t least_width(enum column_kind kind) {
     return widths[kind];
 }
 
-static void measure(struct columns *columns, struct placed_column *placed, const row_list *shown) {
-    enum column_kind kind = placed->column.kind;
-    bool last = placed == vec_last(&columns->placed) && kind == COLUMN_KEY;
-    placed->width = max_u64(least_width(kind), text_width(title_of(columns, placed->column)));
-    if (is_share(kind))
-        return;
+struct measuring {
+    const struct columns *columns;
+    const row_list *shown;
+    size_t *widths; // for each worker, for each column
+};
+
+static size_t widest_cell(const struct columns *columns, const struct placed_column *placed,
+                          const struct row *const *rows, size_t count, size_t width) {
+    bool last = placed == vec_last(&columns->placed) && placed->column.kind == COLUMN_KEY;
+    size_t most = last ? WIDEST_LAST_RULE : SIZE_MAX, parts = parts_of(columns, placed->column);
     AUTO_OUTPUT struct output cell = {0};
-    size_t parts = parts_of(columns, placed->column);
-    VEC_EACH (row, shown) {
+    for (size_t i = 0; i < count && width < most; i++)
         for (size_t part = 0; part < parts; part++) {
             cell.size = 0;
-            write_cell(columns, placed, *row, part, &cell);
-            placed->width = max_u64(placed->width, text_width(output_string(&cell)) + (parts > 1));
+            write_cell(columns, placed, rows[i], part, &cell);
+            width = max_u64(width, text_width(output_string(&cell)) + (parts > 1));
         }
-        if (last && placed->width >= WIDEST_LAST_RULE) {
-            placed->width = WIDEST_LAST_RULE;
-            return;
-        }
+    return min_u64(width, most);
+}
+
+static void measure_rows(void *context, size_t start, size_t end, size_t worker) {
+    const struct measuring *measuring = context;
+    const struct columns *columns = measuring->columns;
+    size_t *widths = measuring->widths + worker * columns->placed.count;
+    for (size_t i = 0; i < columns->placed.count; i++) {
+        const struct placed_column *placed = &columns->placed.items[i];
+        if (!placed->is_fixed && !is_share(placed->column.kind))
+            widths[i] = widest_cell(columns, placed, measuring->shown->items + start, end - start,
+                                    widths[i]);
     }
+}
+
+static void measure(struct columns *columns, const row_list *shown) {
+    struct workers *workers = columns->rows->profile->workspace->workers;
+    size_t count = columns->placed.count;
+    for (size_t i = 0; i < count; i++) {
+        struct placed_column *placed = &columns->placed.items[i];
+        placed->width = i < MOST_FIXED_WIDTHS ? columns->options->widths[i] : 0;
+        placed->is_fixed = placed->width;
+        if (!placed->is_fixed)
+            placed->width = max_u64(least_width(placed->column.kind),
+                                    text_width(title_of(columns, placed->column)));
+    }
+    AUTO_FREE size_t *widths = NEW_ARRAY(size_t, workers_count(workers) * count);
+    workers_for_slices(workers, shown->count, ROWS_PER_TASK, measure_rows,
+                       &(struct measuring){columns, shown, widths});
+    for (size_t i = 0; i < workers_count(workers) * count; i++)
+        columns->placed.items[i % count].width =
+            max_u64(columns->placed.items[i % count].width, widths[i]);
 }
 
 struct columns columns_choose(const struct rows *rows, const struct row_metrics *metrics,
@@ -238,13 +269,8 @@ struct columns columns_choose(const struct rows *rows, const struct row_metrics 
     if (!columns.events.count)
         vec_push(&columns.events, 0);
     add_columns(&columns, first_key);
-    for (size_t i = 0; !options->separator && i < columns.placed.count; i++) {
-        struct placed_column *placed = &columns.placed.items[i];
-        placed->width = i < MOST_FIXED_WIDTHS ? options->widths[i] : 0;
-        placed->is_fixed = placed->width;
-        if (!placed->is_fixed)
-            measure(&columns, placed, shown);
-    }
+    if (!options->separator)
+        measure(&columns, shown);
     return columns;
 }
 

@@ -1,16 +1,10 @@
 #include "view/report/table.h"
 
+#include "base/threads/parallel_print.h"
 #include "view/report/hierarchy.h"
 
 enum {
-    ROWS_PER_SLICE = 1024,
-    SLICES_PER_WAVE = 128
-};
-
-// Rows that one worker prints.
-struct slice {
-    size_t first, end;
-    struct output text;
+    ROWS_PER_SLICE = 512
 };
 
 struct table {
@@ -18,7 +12,7 @@ struct table {
     const struct table_options *options;
     struct columns columns;
     row_list shown;
-    struct slice slices[SLICES_PER_WAVE];
+    u64_vec cuts; // of `shown`, into the slices that one worker prints
 };
 
 bool row_is_heavy_enough(const struct rows *rows, const struct row *row, double percent_limit) {
@@ -28,41 +22,26 @@ bool row_is_heavy_enough(const struct rows *rows, const struct row *row, double 
     return false;
 }
 
-static void print_slice(void *context, size_t index, size_t worker) {
-    (void)worker;
-    struct table *table = context;
-    struct slice *slice = &table->slices[index];
-    struct output text = {0};
+static void print_slice(void *context, size_t index, struct output *text) {
+    const struct table *table = context;
     AUTO_OUTPUT struct output cell = {0};
-    for (size_t i = slice->first; i < slice->end; i++) {
-        columns_print_row(&table->columns, table->shown.items[i], &cell, &text);
+    for (size_t i = table->cuts.items[index]; i < table->cuts.items[index + 1]; i++) {
+        columns_print_row(&table->columns, table->shown.items[i], &cell, text);
         if (report_graph_shows(table->rows, table->shown.items[i], &table->options->graph))
-            report_graph_print(table->rows, table->shown.items[i], &table->options->graph, &text);
+            report_graph_print(table->rows, table->shown.items[i], &table->options->graph, text);
     }
-    slice->text = text;
-}
-
-// A row with a graph is work enough for a slice.
-static size_t end_of_slice(const struct table *table, size_t first) {
-    size_t end = first;
-    while (end < table->shown.count && end - first < ROWS_PER_SLICE)
-        if (report_graph_shows(table->rows, table->shown.items[end++], &table->options->graph))
-            break;
-    return end;
 }
 
 static void print_rows(struct table *table, struct output *out) {
-    for (size_t next = 0; next < table->shown.count && !out->errnum;) {
-        size_t count = 0;
-        for (; count < SLICES_PER_WAVE && next < table->shown.count;
-             next = table->slices[count++].end)
-            table->slices[count] = (struct slice){.first = next, .end = end_of_slice(table, next)};
-        workers_for(table->rows->profile->workspace->workers, count, print_slice, table);
-        for (size_t i = 0; i < count; i++) {
-            output_bytes(out, table->slices[i].text.data, table->slices[i].text.size);
-            output_deinit(&table->slices[i].text);
-        }
-    }
+    vec_push(&table->cuts, 0);
+    // A row with a graph is work enough for a slice.
+    for (size_t end = 1; end <= table->shown.count; end++)
+        if (end == table->shown.count || end - *vec_last(&table->cuts) == ROWS_PER_SLICE ||
+            report_graph_shows(table->rows, table->shown.items[end - 1], &table->options->graph))
+            vec_push(&table->cuts, end);
+    parallel_print(table->rows->profile->workspace->workers, table->cuts.count - 1, print_slice,
+                   table, out);
+    vec_free(&table->cuts);
 }
 
 void report_table_print(const struct rows *rows, const struct row_metrics *metrics,
