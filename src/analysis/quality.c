@@ -7,6 +7,8 @@
 #include "perfdata/arguments.h"
 
 enum {
+    PATHS_PER_TASK = 2048,
+    WORKERS_APART = 3,      // unused items, which keep two workers off one cache line
     MOST_MODULES_NOTED = 4, // each with its cure
     MOST_MODULES_LISTED = 6
 };
@@ -212,6 +214,29 @@ static bool lacks_name(const struct function *function) {
            function->module->identity.kind != MODULE_NAMELESS;
 }
 
+struct path_search {
+    const struct profile *profile;
+    const uint32_t *position_after; // by function: its module's among the nameless, or 0
+    const uint64_t *samples;        // by path
+    size_t module_count;
+    struct nameless *found; // for each worker, for each module
+};
+
+static void search_paths(void *context, size_t start, size_t end, size_t worker) {
+    const struct path_search search = *(struct path_search *)context;
+    struct nameless *found = search.found + worker * (search.module_count + WORKERS_APART);
+    for (size_t id = start; id < end; id++) {
+        const struct path *path = search.profile->paths.items[id];
+        for (uint32_t i = 0; i < path->depth; i++) {
+            uint32_t after = search.position_after[path->functions[i]];
+            if (after && found[after - 1].last_path != id + 1) {
+                found[after - 1].last_path = id + 1;
+                found[after - 1].samples += search.samples[id];
+            }
+        }
+    }
+}
+
 static void count_nameless(const struct profile *profile, struct map *modules) {
     AUTO_FREE uint32_t *position_after = NEW_ARRAY(uint32_t, names_function_count(profile->names));
     for (uint32_t id = 0; id < names_function_count(profile->names); id++) {
@@ -225,17 +250,15 @@ static void count_nameless(const struct profile *profile, struct map *modules) {
     AUTO_FREE uint64_t *samples = NEW_ARRAY(uint64_t, profile->paths.count);
     VEC_EACH (entry, &profile->entries)
         samples[entry->path->id] += entry->weights.samples;
-    VEC_EACH (each, &profile->paths) {
-        const struct path *path = *each;
-        for (uint32_t i = 0; i < path->depth; i++) {
-            uint32_t after = position_after[path->functions[i]];
-            struct nameless *nameless = after ? map_at(modules, after - 1) : NULL;
-            if (nameless && nameless->last_path != path->id + 1) {
-                nameless->last_path = path->id + 1;
-                nameless->samples += samples[path->id];
-            }
-        }
-    }
+    struct workers *workers = profile->workspace->workers;
+    size_t stride = modules->count + WORKERS_APART;
+    AUTO_FREE struct nameless *found = NEW_ARRAY(struct nameless, workers_count(workers) * stride);
+    workers_for_slices(
+        workers, profile->paths.count, PATHS_PER_TASK, search_paths,
+        &(struct path_search){profile, position_after, samples, modules->count, found});
+    for (size_t worker = 0; worker < workers_count(workers); worker++)
+        MAP_EACH (struct nameless, nameless, modules)
+            nameless->samples += found[worker * stride + map_position(modules, nameless)].samples;
 }
 
 void profile_note_missing_names(const struct profile *profile, bool verbose) {

@@ -3,7 +3,7 @@
 #include <assert.h>
 
 enum {
-    BATCHES_PER_WORKER = 12, // enough to keep them busy while a round is read in
+    BATCHES_PER_WORKER = 8, // enough to keep them busy while a round is read in
     MOST_BATCHES = 128
 };
 

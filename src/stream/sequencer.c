@@ -233,16 +233,17 @@ static void add_sampled_counters(struct sequencer *sequencer, struct thread *thr
     }
 }
 
-static bool add_sample(struct sequencer *sequencer, const struct record *record) {
-    struct sample_head head;
-    if (!sample_parse_head(record, &head)) {
+static bool add_sample(struct sequencer *sequencer, struct ordered *next) {
+    const struct record *record = &next->record;
+    const struct sample_head *head = &next->head;
+    if (!next->has_head && !sample_parse_head(record, &next->head)) {
         *(record->event ? &sequencer->damaged : &sequencer->ownerless) += 1;
         return false;
     }
-    struct thread *thread = machine_thread(sequencer->machine, head.pid, head.tid);
+    struct thread *thread = machine_thread(sequencer->machine, head->pid, head->tid);
     struct pending *sample = &sequencer->sample;
-    place_item(sequencer, &sample->item, record, thread, head.cpu);
-    sample->item.ip = head.ip;
+    place_item(sequencer, &sample->item, record, thread, head->cpu);
+    sample->item.ip = head->ip;
     const struct event_state *state = state_of(sequencer, record->event);
     if (state->marks_wakeups) {
         sample->item.weights = (struct weights){1, 1, 1, 0};
@@ -256,7 +257,7 @@ static bool add_sample(struct sequencer *sequencer, const struct record *record)
         if (record->event->attr.sample_type & PERF_SAMPLE_READ)
             add_sampled_counters(sequencer, thread, sample);
         else
-            add_plain_sample(sequencer, thread, sample, head.period);
+            add_plain_sample(sequencer, thread, sample, head->period);
     }
     return true;
 }
@@ -340,10 +341,11 @@ static void add_other(struct sequencer *sequencer, const struct record *record) 
     }
 }
 
-static void add_record(struct sequencer *sequencer, const struct record *record) {
+static void add_record(struct sequencer *sequencer, struct ordered *next) {
+    const struct record *record = &next->record;
     tally_add(&sequencer->tally, record);
     sequencer->last_time = max_u64(sequencer->last_time, record->time);
-    if (record->type == PERF_RECORD_SAMPLE && add_sample(sequencer, record))
+    if (record->type == PERF_RECORD_SAMPLE && add_sample(sequencer, next))
         return;
     add_other(sequencer, record);
     if (sequencer->options.other_records)
@@ -422,7 +424,7 @@ static enum fill_result add_records(struct sequencer *sequencer) {
         }
         if (result != READ_RECORD)
             return result == READ_END ? FILL_ENDED : FILL_IDLE;
-        add_record(sequencer, &next.record);
+        add_record(sequencer, &next);
         rank_items(sequencer, next.run.count > 1 ? add_rest_of_run(sequencer, &next)
                                                  : (struct item_run){.rank = next.rank});
         if (next.record.type == RECORD_FINISHED_ROUND && sequencer->input.live)

@@ -7,7 +7,7 @@
 #include "perfdata/read/decode.h"
 
 enum {
-    MOST_RESIDENT = 8 << 20, // of a mapped file; beyond that, waiting pages are given back
+    MOST_RESIDENT = 4 << 20, // of a mapped file; beyond that, waiting pages are given back
     MOST_HELD = 384 << 20,   // on the heap; beyond that, records go out before their round ends
     SMALLEST_KEPT_RUN = 1024 // in bytes; smaller ones are joined into a stretch, and found again
 };
@@ -17,6 +17,8 @@ struct stretch {
     const uint8_t *end;
     uint64_t position;     // of `first`, as in struct rank
     struct sample_run run; // if all of it is known to be one
+    bool has_head;
+    struct sample_head head; // of `first`
     struct stretch *next_spare;
 };
 
@@ -131,7 +133,7 @@ static void release(struct order *order, uint64_t until) {
 static struct stretch *start_stretch(struct order *order, heap *into, const struct record *record) {
     const struct stretch *previous = order->growing;
     if (previous && previous->first.chunk != record->chunk && order->waiting_mapped > MOST_RESIDENT)
-        chunk_evict(previous->first.chunk);
+        reader_evict(order->reader, previous->first.chunk);
     struct stretch *stretch = order->spare ? order->spare : NEW(struct stretch);
     order->spare = stretch->next_spare;
     *stretch =
@@ -182,8 +184,11 @@ static inline size_t collect_apart(struct order *order, const struct record *rec
     const struct stretch *growing = order->growing;
     if (is_long || !growing || !continues_stretch(order, record) || growing->run.count ||
         is_sample != (growing->first.type == PERF_RECORD_SAMPLE))
-        start_stretch(order, is_sample ? &order->samples : &order->others, record)->run =
-            is_long ? run : (struct sample_run){0};
+        start_stretch(order, is_sample ? &order->samples : &order->others, record);
+    if (is_long) {
+        order->growing->run = run;
+        order->growing->has_head = sample_parse_head(record, &order->growing->head);
+    }
     order->growing_time = max_u64(run.last_time, record->time);
     return run.size;
 }
@@ -239,6 +244,7 @@ static inline void advance(struct order *order, heap *from, size_t size) {
         prefetch(next + stretch->first.size);
         stretch->first.offset += chunk->inflated ? 0 : size;
         stretch->position += size;
+        stretch->has_head = false;
         heap_replace_top(from, (struct heap_item){stretch->first.time, stretch});
         return;
     }
@@ -307,12 +313,16 @@ enum read_result order_next_run(struct order *order, struct ordered *next) {
     enum read_result result;
     heap *from = next_heap(order, &next->record, &result);
     next->run = (struct sample_run){0};
+    next->has_head = false;
     if (!from) {
         next->rank = (struct rank){.turn = order->turn, .position = order->position++};
         return result;
     }
     struct stretch *stretch = from->items[0].stretch;
     next->record = stretch->first;
+    next->has_head = stretch->has_head;
+    if (stretch->has_head)
+        next->head = stretch->head;
     next->rank = (struct rank){order->turn, 0, stretch->first.time, stretch->position};
     if (from == &order->samples && allows_run(order, &stretch->first))
         next->run = take_run(order, stretch);

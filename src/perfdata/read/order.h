@@ -14,6 +14,7 @@
 #pragma once
 
 #include "perfdata/read/reader.h"
+#include "perfdata/sample.h"
 #include "perfdata/sample_run.h"
 
 // A record's place in the strict order: by turn, time, position and part.
@@ -28,6 +29,9 @@ struct ordered {
     struct record record;
     struct sample_run run; // that the record starts; it is alone if the count is below 2
     struct rank rank;
+    // A run brings its first sample's head, as its pages may have been given back while it waited.
+    bool has_head;
+    struct sample_head head;
 };
 
 // Says whether this event's samples may be given in runs. It may change its mind.

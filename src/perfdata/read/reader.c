@@ -230,6 +230,14 @@ void reader_use_workers(struct reader *reader, struct workers *workers) {
     window->scouts = scouts_create(workers, range);
 }
 
+void reader_evict(struct reader *reader, struct chunk *chunk) {
+    struct scouts *scouts = reader->source.parts.items[0].stored.scouts;
+    if (scouts)
+        scouts_evict(scouts, chunk);
+    else
+        chunk_evict(chunk);
+}
+
 const struct layout *reader_layout(const struct reader *reader) {
     return &reader->source.layout;
 }

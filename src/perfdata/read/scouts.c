@@ -5,7 +5,7 @@
 enum {
     OVERLAP = 1 << 16, // a record that starts in a chunk also ends in it
     MOST_AHEAD = 32,
-    MOST_LENT = 64,
+    MOST_LENT = 256,
     RECORDS_TO_CONVINCE = 4,
     HIGHEST_LIKELY_TYPE = 127
 };
@@ -19,6 +19,7 @@ struct scout {
     struct chunk *chunk; // NULL if it could not be mapped
     size_t end;          // of the last record that starts in it, if the guess was right
     chunk_vec spent;     // to unmap
+    chunk_vec idle;      // to evict; the reading thread releases them
 };
 
 struct scouts {
@@ -26,6 +27,7 @@ struct scouts {
     struct scouted_range range;
     uint64_t next_offset; // of the first chunk that has no scout yet
     chunk_vec lent;       // to the reader, oldest first; each is held here too
+    chunk_vec idle;       // for the next scout
     size_t oldest, started, count;
     struct scout ring[];
 };
@@ -80,6 +82,8 @@ static void run_scout(void *context, size_t worker) {
     struct scout *scout = context;
     const struct scouted_range *range = scout->range;
     release_all(&scout->spent);
+    VEC_EACH (chunk, &scout->idle)
+        chunk_evict(*chunk);
     uint64_t left = range->limit - scout->offset;
     scout->chunk = chunk_map(range->fd, scout->offset, min_u64(left, range->step + OVERLAP));
     if (!scout->chunk)
@@ -108,7 +112,9 @@ static void send_out(struct scouts *scouts) {
         struct scout *scout = &scouts->ring[(scouts->oldest + scouts->started++) % scouts->count];
         *scout = (struct scout){.task = {.run = run_scout, .context = scout},
                                 .range = &scouts->range,
-                                .offset = scouts->next_offset};
+                                .offset = scouts->next_offset,
+                                .idle = scouts->idle};
+        scouts->idle = (chunk_vec){0};
         scouts->next_offset += scouts->range.step;
         hand_over_spent(scouts, scout);
         workers_start(scouts->workers, &scout->task);
@@ -119,6 +125,7 @@ static void send_out(struct scouts *scouts) {
 static struct scout call_back_oldest(struct scouts *scouts) {
     struct scout *scout = &scouts->ring[scouts->oldest];
     workers_wait(scouts->workers, &scout->task);
+    release_all(&scout->idle);
     scouts->oldest = (scouts->oldest + 1) % scouts->count;
     scouts->started--;
     return *scout;
@@ -140,8 +147,18 @@ void scouts_destroy(struct scouts *scouts) {
         return;
     while (scouts->started)
         chunk_release(call_back_oldest(scouts).chunk);
+    release_all(&scouts->idle);
     release_all(&scouts->lent);
     free(scouts);
+}
+
+void scouts_evict(struct scouts *scouts, struct chunk *chunk) {
+    if (scouts->next_offset >= scouts->range.limit) {
+        chunk_evict(chunk);
+        return;
+    }
+    chunk_retain(chunk);
+    vec_push(&scouts->idle, chunk);
 }
 
 struct chunk *scouts_take(struct scouts *scouts, uint64_t offset, uint64_t size, size_t *from,

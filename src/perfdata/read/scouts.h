@@ -22,6 +22,9 @@ struct scouts;
 struct scouts *scouts_create(struct workers *workers, struct scouted_range range);
 void scouts_destroy(struct scouts *scouts);
 
+// Has the next scout call chunk_evict.
+void scouts_evict(struct scouts *scouts, struct chunk *chunk);
+
 // A new reference to a chunk that has `size` bytes from this offset of the file on, or NULL.
 // `from` and `to` are where that offset, and the end of the last whole record, lie in the chunk.
 // Offsets must not fall from call to call.

@@ -1,7 +1,12 @@
 // "comm;root;...;leaf COUNT", in the order of each stack's first sample.
 #include "base/containers/map.h"
+#include "base/threads/parallel_print.h"
 #include "view/export/export.h"
 #include "view/export/spelling.h"
+
+enum {
+    LINES_PER_PART = 128
+};
 
 struct line {
     struct line_key {
@@ -9,6 +14,26 @@ struct line {
     } key;
     uint64_t count;
 };
+
+struct folded {
+    const struct spelling *spelling;
+    const struct line *lines;
+    size_t count;
+};
+
+static void print_lines(void *context, size_t part, struct output *out) {
+    const struct folded *folded = context;
+    size_t end = min_u64((part + 1) * LINES_PER_PART, folded->count);
+    for (const struct line *line = folded->lines + part * LINES_PER_PART;
+         line < folded->lines + end; line++) {
+        spelling_write_word(folded->spelling, line->key.comm, out);
+        output_char(out, ';');
+        spelling_write_stack(folded->spelling, line->key.stack, ';', out);
+        output_char(out, ' ');
+        output_decimal(out, line->count, 0);
+        output_char(out, '\n');
+    }
+}
 
 void export_folded(const struct export_request *request, struct output *out) {
     AUTO(spelling) *spelling = spelling_create(request->profile, escape_folded);
@@ -27,12 +52,7 @@ void export_folded(const struct export_request *request, struct output *out) {
         key.stack = spelling_stack(spelling, entry->path);
         ((struct line *)map_upsert(&lines, &key, NULL))->count += count;
     }
-    MAP_EACH (struct line, line, &lines) {
-        spelling_write_word(spelling, line->key.comm, out);
-        output_char(out, ';');
-        spelling_write_stack(spelling, line->key.stack, ';', out);
-        output_char(out, ' ');
-        output_decimal(out, line->count, 0);
-        output_char(out, '\n');
-    }
+    parallel_print(request->profile->workspace->workers,
+                   (lines.count + LINES_PER_PART - 1) / LINES_PER_PART, print_lines,
+                   &(struct folded){spelling, lines.items, lines.count}, out);
 }

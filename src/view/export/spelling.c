@@ -41,11 +41,12 @@ uint32_t spelling_word(struct spelling *spelling, const char *text) {
     return word;
 }
 
-static uint32_t function_word(struct spelling *spelling, uint32_t function) {
+static inline uint32_t function_word(struct spelling *spelling, uint32_t function) {
     uint32_t *known = &spelling->word_of_function[function];
-    const struct function *named = profile_function(spelling->profile, function);
-    if (!*known)
+    if (!*known) {
+        const struct function *named = profile_function(spelling->profile, function);
         *known = spelling_word(spelling, spelling->for_people ? named->label : named->name) + 1;
+    }
     return *known - 1;
 }
 

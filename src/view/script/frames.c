@@ -9,8 +9,9 @@ enum {
     ADDRESS_WIDTH = 16
 };
 
-// In `spellings`, each line of a location is this and then the text that follows the address.
+// In `spellings`, each line of a location is this and then its text.
 struct spelt_line {
+    uint64_t address; // that was printed last, and is still in the text
     uint32_t length;
     bool is_last, steps_back;
     bool ends_stack; // by --stop-bt
@@ -101,6 +102,7 @@ static void spell(struct frame_printer *printer, uint32_t id) {
         bool is_last = i + 1 == place->frame_count;
         output_extend(out, sizeof(struct spelt_line));
         size_t start = out->size;
+        output_printf(out, "%c%*d", printer->shows_stack ? '\t' : ' ', ADDRESS_WIDTH, 0);
         if (printer->fields & FIELD_SYMBOL) {
             output_char(out, ' ');
             put_function(place->frames[i].function, printer->fields & FIELD_SYMBOL_OFFSET,
@@ -111,14 +113,14 @@ static void spell(struct frame_printer *printer, uint32_t id) {
         put_source_line(printer, place, &place->frames[printer->shows_stack ? i : 0], out);
         if (printer->shows_stack)
             output_str(out, is_last ? "\n" : " (inlined)\n");
-        struct spelt_line line = {(uint32_t)(out->size - start), is_last, back, false};
+        struct spelt_line line = {0, (uint32_t)(out->size - start), is_last, back, false};
         VEC_EACH (name, &printer->last_frames)
             line.ends_stack |= function_is_called(place->frames[i].function, *name);
         memcpy(out->data + start - sizeof line, &line, sizeof line);
     }
 }
 
-static const char *spelling_of(struct frame_printer *printer, uint32_t location) {
+static inline char *spelling_of(struct frame_printer *printer, uint32_t location) {
     if (location >= printer->spelt_at.count)
         vec_resize(&printer->spelt_at, (size_t)location + 1);
     uint64_t *at = &printer->spelt_at.items[location];
@@ -148,14 +150,16 @@ static void put_address(char *text, uint64_t address) {
 }
 
 // False if the stack is to end here.
-static bool put_lines(const char *spelling, char indent, uint64_t address, struct output *out) {
+static inline bool put_lines(char *spelling, uint64_t address, struct output *out) {
     struct spelt_line line;
     do {
         memcpy(&line, spelling, sizeof line);
-        char *text = output_extend(out, 1 + ADDRESS_WIDTH + line.length);
-        *text = indent;
-        put_address(text + 1, address - line.steps_back);
-        memcpy(text + 1 + ADDRESS_WIDTH, spelling + sizeof line, line.length);
+        if (line.address != address - line.steps_back) {
+            line.address = address - line.steps_back;
+            memcpy(spelling, &line, sizeof line);
+            put_address(spelling + sizeof line + 1, line.address);
+        }
+        memcpy(output_extend(out, line.length), spelling + sizeof line, line.length);
         spelling += sizeof line + line.length;
     } while (!line.is_last && !line.ends_stack);
     return !line.ends_stack;
@@ -165,11 +169,11 @@ void frames_print(struct frame_printer *printer, const struct stream_item *item,
                   struct output *out) {
     const uint32_t *locations = item->stack->locations;
     if (!printer->shows_stack) {
-        put_lines(spelling_of(printer, locations[0]), ' ', item->ip, out);
+        put_lines(spelling_of(printer, locations[0]), item->ip, out);
         return;
     }
     output_char(out, '\n');
     for (uint32_t i = 0; i < item->stack->depth; i++)
-        if (!put_lines(spelling_of(printer, locations[i]), '\t', item->addresses[i], out))
+        if (!put_lines(spelling_of(printer, locations[i]), item->addresses[i], out))
             break;
 }
