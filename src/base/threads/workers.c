@@ -156,6 +156,11 @@ void workers_wait(struct workers *workers, struct task *task) {
     }
 }
 
+bool workers_is_done(struct workers *workers, const struct task *task) {
+    HOLD_LOCK(&workers->lock);
+    return task->state == TASK_DONE;
+}
+
 struct loop {
     void (*run)(void *context, size_t index, size_t worker);
     void *context;

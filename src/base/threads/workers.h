@@ -55,6 +55,7 @@ size_t workers_count(const struct workers *workers);
 void workers_start(struct workers *workers, struct task *task);
 // This may run any other task, so hold no lock that one could want.
 void workers_wait(struct workers *workers, struct task *task);
+bool workers_is_done(struct workers *workers, const struct task *task);
 
 // Calls `run` for each index below `count`, lowest first, on all workers, and waits. With NULL for
 // the pool, the caller does it all as worker 0.

@@ -7,7 +7,7 @@
 #include "perfdata/read/decode.h"
 
 enum {
-    MOST_RESIDENT = 4 << 20, // of a mapped file; beyond that, waiting pages are given back
+    MOST_RESIDENT = 8 << 20, // of a mapped file; once more has waited, waiting pages are given back
     MOST_HELD = 384 << 20,   // on the heap; beyond that, records go out before their round ends
     SMALLEST_KEPT_RUN = 1024 // in bytes; smaller ones are joined into a stretch, and found again
 };
@@ -41,6 +41,7 @@ struct order {
     struct stretch *growing;                  // the newest stretch, while it may get longer
     uint64_t growing_time;                    // of its last record
     uint64_t waiting_mapped, waiting_on_heap; // bytes of the chunks that stretches hold
+    bool evicts;
 
     uint64_t latest, latest_at_marker; // the highest time now, and at the previous round's end
     uint64_t release_until;            // 0 while records are being collected
@@ -132,8 +133,9 @@ static void release(struct order *order, uint64_t until) {
 
 static struct stretch *start_stretch(struct order *order, heap *into, const struct record *record) {
     const struct stretch *previous = order->growing;
-    if (previous && previous->first.chunk != record->chunk && order->waiting_mapped > MOST_RESIDENT)
-        reader_evict(order->reader, previous->first.chunk);
+    order->evicts |= order->waiting_mapped > MOST_RESIDENT;
+    if (previous && previous->first.chunk != record->chunk && order->evicts)
+        reader_sweep(order->reader, previous->first.chunk);
     struct stretch *stretch = order->spare ? order->spare : NEW(struct stretch);
     order->spare = stretch->next_spare;
     *stretch =
@@ -249,8 +251,10 @@ static inline void advance(struct order *order, heap *from, size_t size) {
         return;
     }
     order->spent = chunk;
-    if (--chunk->waiting_stretches == 0)
+    if (--chunk->waiting_stretches == 0) {
         *waiting_like(order, chunk) -= chunk->size;
+        reader_sweep(order->reader, NULL);
+    }
     stretch->next_spare = order->spare;
     order->spare = stretch;
     from->count--;

@@ -230,12 +230,12 @@ void reader_use_workers(struct reader *reader, struct workers *workers) {
     window->scouts = scouts_create(workers, range);
 }
 
-void reader_evict(struct reader *reader, struct chunk *chunk) {
+void reader_sweep(struct reader *reader, struct chunk *idle) {
     struct scouts *scouts = reader->source.parts.items[0].stored.scouts;
     if (scouts)
-        scouts_evict(scouts, chunk);
-    else
-        chunk_evict(chunk);
+        scouts_sweep(scouts, idle);
+    else if (idle)
+        chunk_evict(idle);
 }
 
 const struct layout *reader_layout(const struct reader *reader) {

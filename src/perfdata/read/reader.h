@@ -57,8 +57,8 @@ bool reader_truncated(const struct reader *reader);
 // After READ_END: a failure to read, or input past a limit.
 MUST_USE struct error *reader_take_error(struct reader *reader);
 // Where the bytes of the input lie. Its sums are complete after READ_END.
-// As chunk_evict, but it may leave that to a worker.
-void reader_evict(struct reader *reader, struct chunk *chunk);
+// Gives back the pages of mapped chunks that are done with, and of `idle`, which may be NULL.
+void reader_sweep(struct reader *reader, struct chunk *idle);
 
 const struct layout *reader_layout(const struct reader *reader);
 // From 0 to 1, or negative if the size is not known.

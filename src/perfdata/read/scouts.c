@@ -18,8 +18,13 @@ struct scout {
     uint64_t offset;
     struct chunk *chunk; // NULL if it could not be mapped
     size_t end;          // of the last record that starts in it, if the guess was right
-    chunk_vec spent;     // to unmap
-    chunk_vec idle;      // to evict; the reading thread releases them
+};
+
+// Changing the address space is slow, so a worker does that too.
+struct sweeper {
+    struct task task;
+    chunk_vec spent; // to unmap
+    chunk_vec idle;  // to evict; the reading thread releases them
 };
 
 struct scouts {
@@ -27,7 +32,8 @@ struct scouts {
     struct scouted_range range;
     uint64_t next_offset; // of the first chunk that has no scout yet
     chunk_vec lent;       // to the reader, oldest first; each is held here too
-    chunk_vec idle;       // for the next scout
+    chunk_vec idle;       // for the next sweep
+    struct sweeper sweeper;
     size_t oldest, started, count;
     struct scout ring[];
 };
@@ -81,9 +87,6 @@ static void run_scout(void *context, size_t worker) {
     (void)worker;
     struct scout *scout = context;
     const struct scouted_range *range = scout->range;
-    release_all(&scout->spent);
-    VEC_EACH (chunk, &scout->idle)
-        chunk_evict(*chunk);
     uint64_t left = range->limit - scout->offset;
     scout->chunk = chunk_map(range->fd, scout->offset, min_u64(left, range->step + OVERLAP));
     if (!scout->chunk)
@@ -92,13 +95,21 @@ static void run_scout(void *context, size_t worker) {
     scout->end = find_runs(scout->chunk, min_u64(left, range->step));
 }
 
+static void run_sweeper(void *context, size_t worker) {
+    (void)worker;
+    struct sweeper *sweeper = context;
+    release_all(&sweeper->spent);
+    VEC_EACH (chunk, &sweeper->idle)
+        chunk_evict(*chunk);
+}
+
 // Where only this reference is left, no other thread can touch the chunk's count.
-static void hand_over_spent(struct scouts *scouts, struct scout *scout) {
+static void hand_over_spent(struct scouts *scouts) {
     size_t kept = 0, excess = scouts->lent.count - min_u64(scouts->lent.count, MOST_LENT);
     for (size_t i = 0; i < scouts->lent.count; i++) {
         struct chunk *chunk = scouts->lent.items[i];
         if (chunk->references == 1)
-            vec_push(&scout->spent, chunk);
+            vec_push(&scouts->sweeper.spent, chunk);
         else if (i < excess)
             chunk_release(chunk);
         else
@@ -107,16 +118,29 @@ static void hand_over_spent(struct scouts *scouts, struct scout *scout) {
     scouts->lent.count = kept;
 }
 
+void scouts_sweep(struct scouts *scouts, struct chunk *idle) {
+    struct sweeper *sweeper = &scouts->sweeper;
+    if (idle) {
+        chunk_retain(idle);
+        vec_push(&scouts->idle, idle);
+    }
+    if (!workers_is_done(scouts->workers, &sweeper->task))
+        return;
+    release_all(&sweeper->idle);
+    sweeper->idle = scouts->idle;
+    scouts->idle = (chunk_vec){0};
+    hand_over_spent(scouts);
+    if (sweeper->spent.count || sweeper->idle.count)
+        workers_start(scouts->workers, &sweeper->task);
+}
+
 static void send_out(struct scouts *scouts) {
     while (scouts->started < scouts->count && scouts->next_offset < scouts->range.limit) {
         struct scout *scout = &scouts->ring[(scouts->oldest + scouts->started++) % scouts->count];
         *scout = (struct scout){.task = {.run = run_scout, .context = scout},
                                 .range = &scouts->range,
-                                .offset = scouts->next_offset,
-                                .idle = scouts->idle};
-        scouts->idle = (chunk_vec){0};
+                                .offset = scouts->next_offset};
         scouts->next_offset += scouts->range.step;
-        hand_over_spent(scouts, scout);
         workers_start(scouts->workers, &scout->task);
     }
 }
@@ -125,7 +149,6 @@ static void send_out(struct scouts *scouts) {
 static struct scout call_back_oldest(struct scouts *scouts) {
     struct scout *scout = &scouts->ring[scouts->oldest];
     workers_wait(scouts->workers, &scout->task);
-    release_all(&scout->idle);
     scouts->oldest = (scouts->oldest + 1) % scouts->count;
     scouts->started--;
     return *scout;
@@ -138,6 +161,8 @@ struct scouts *scouts_create(struct workers *workers, struct scouted_range range
     scouts->range = range;
     scouts->next_offset = range.start / range.step * range.step;
     scouts->count = count;
+    scouts->sweeper.task =
+        (struct task){.run = run_sweeper, .context = &scouts->sweeper, .state = TASK_DONE};
     send_out(scouts);
     return scouts;
 }
@@ -147,24 +172,18 @@ void scouts_destroy(struct scouts *scouts) {
         return;
     while (scouts->started)
         chunk_release(call_back_oldest(scouts).chunk);
+    workers_wait(scouts->workers, &scouts->sweeper.task);
+    release_all(&scouts->sweeper.idle);
     release_all(&scouts->idle);
     release_all(&scouts->lent);
     free(scouts);
-}
-
-void scouts_evict(struct scouts *scouts, struct chunk *chunk) {
-    if (scouts->next_offset >= scouts->range.limit) {
-        chunk_evict(chunk);
-        return;
-    }
-    chunk_retain(chunk);
-    vec_push(&scouts->idle, chunk);
 }
 
 struct chunk *scouts_take(struct scouts *scouts, uint64_t offset, uint64_t size, size_t *from,
                           size_t *to) {
     while (scouts->started && scouts->ring[scouts->oldest].offset <= offset) {
         struct scout scout = call_back_oldest(scouts);
+        scouts_sweep(scouts, NULL);
         send_out(scouts);
         if (scout.chunk && offset + size <= scout.offset + scout.end) {
             *from = offset - scout.offset;

@@ -22,8 +22,8 @@ struct scouts;
 struct scouts *scouts_create(struct workers *workers, struct scouted_range range);
 void scouts_destroy(struct scouts *scouts);
 
-// Has the next scout call chunk_evict.
-void scouts_evict(struct scouts *scouts, struct chunk *chunk);
+// Has a worker unmap the chunks that nobody holds any more, and evict `idle`, which may be NULL.
+void scouts_sweep(struct scouts *scouts, struct chunk *idle);
 
 // A new reference to a chunk that has `size` bytes from this offset of the file on, or NULL.
 // `from` and `to` are where that offset, and the end of the last whole record, lie in the chunk.
