@@ -8,8 +8,8 @@
 #include "stream/workspace.h"
 
 enum {
-    LOCATION_CACHE_BITS = 16,
-    RULE_CACHE_BITS = 15,
+    LOCATION_CACHE_BITS = 15,
+    RULE_CACHE_BITS = 13,
     RECENT_MAPPINGS = 256
 };
 

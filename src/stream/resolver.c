@@ -7,7 +7,8 @@ enum {
     STACK_SLOTS = 1 << 15,
     READ_AHEAD = 4,
     BYTES_READ_AHEAD = 512,
-    STACK_READ_AHEAD = 8192
+    STACK_READ_AHEAD = 8192,
+    MOST_KEPT_CALLERS = 256
 };
 
 struct cached_stack {
@@ -15,11 +16,22 @@ struct cached_stack {
     const struct stack *stack;
 };
 
+// The outermost frames of the last sample, of which the thread's next one mostly has many too.
+// They fill the arrays from the end.
+struct last_callers {
+    uint64_t tag;
+    size_t count;
+    uint64_t addresses[MOST_KEPT_CALLERS];
+    uint32_t locations[MOST_KEPT_CALLERS];
+};
+
 struct resolver {
     struct address_cache cache;
     struct stream_options options;
     struct chain_builder chains;
     struct cached_stack *stacks; // spares most samples the lock of the shared table
+
+    struct last_callers last;
 
     // The frames of the sample at hand.
     u32_vec locations;
@@ -48,8 +60,10 @@ void resolver_destroy(struct resolver *resolver) {
 }
 
 static void refresh(struct resolver *resolver) {
-    if (address_cache_refresh(&resolver->cache))
-        free(TAKE(resolver->stacks));
+    if (!address_cache_refresh(&resolver->cache))
+        return;
+    free(TAKE(resolver->stacks));
+    resolver->last.count = 0;
 }
 
 static uint32_t locate_anywhere(struct resolver *resolver, const struct stream_item *item,
@@ -84,23 +98,48 @@ static void add_marker_frame(struct resolver *resolver, enum location_kind kind,
     add_frame(resolver, stacks_intern_location(workspace->stacks, &marker), address);
 }
 
+static size_t count_repeated(const struct last_callers *last, struct chain chain, size_t most) {
+    size_t count = 0;
+    while (count < most && chain_at(chain, chain.length - 1 - count) ==
+                               last->addresses[MOST_KEPT_CALLERS - 1 - count])
+        count++;
+    return count;
+}
+
 // The hottest loop of a report: takes return addresses up to the next reserved value.
 static size_t add_callers(struct resolver *resolver, const struct address_scope *scope,
-                          struct chain chain, size_t at) {
-    size_t count = resolver->locations.count;
-    vec_reserve(&resolver->locations, count + chain.length - at);
-    vec_reserve(&resolver->addresses, count + chain.length - at);
-    uint32_t *locations = resolver->locations.items;
-    uint64_t *addresses = resolver->addresses.items;
-    for (; at < chain.length; at++, count++) {
-        uint64_t address = chain_at(chain, at);
-        if (address >= STACK_END_ADDRESS)
-            break;
-        locations[count] = address_cache_find(&resolver->cache, scope, address, true);
-        addresses[count] = address;
+                          struct chain chain, size_t first) {
+    struct last_callers *last = &resolver->last;
+    if (first < chain.length && chain_at(chain, chain.length - 1) >= STACK_END_ADDRESS)
+        chain.length--;
+    size_t before = resolver->locations.count, all = chain.length - first;
+    size_t repeated = last->tag == scope->anonymous_tag
+                          ? count_repeated(last, chain, min_u64(all, last->count))
+                          : 0;
+    vec_reserve(&resolver->locations, before + all);
+    vec_reserve(&resolver->addresses, before + all);
+    uint32_t *locations = resolver->locations.items + before;
+    size_t count = 0;
+    for (; count < all - repeated && chain_at(chain, first + count) < STACK_END_ADDRESS; count++)
+        locations[count] =
+            address_cache_find(&resolver->cache, scope, chain_at(chain, first + count), true);
+    if (count == all - repeated && all <= MOST_KEPT_CALLERS) {
+        size_t start = MOST_KEPT_CALLERS - all;
+        memcpy(last->addresses + start, chain.entries + first * sizeof(uint64_t),
+               count * sizeof(uint64_t));
+        memcpy(last->locations + start, locations, count * sizeof *locations);
+        last->tag = scope->anonymous_tag;
+        last->count = all;
     }
-    resolver->locations.count = resolver->addresses.count = count;
-    return at;
+    if (count == all - repeated) {
+        memcpy(locations + count, last->locations + MOST_KEPT_CALLERS - repeated,
+               repeated * sizeof *locations);
+        count = all;
+    }
+    memcpy(resolver->addresses.items + before, chain.entries + first * sizeof(uint64_t),
+           count * sizeof(uint64_t));
+    resolver->locations.count = resolver->addresses.count = before + count;
+    return first + count;
 }
 
 // The sampled address is there already, and stands for the chain's own first address, which
