@@ -9,7 +9,7 @@
 
 enum {
     LOCATION_CACHE_BITS = 15,
-    RULE_CACHE_BITS = 13,
+    RULE_CACHE_BITS = 14,
     RECENT_MAPPINGS = 256
 };
 

@@ -270,6 +270,12 @@ static void resolve_sample(struct resolver *resolver, struct batch *batch,
         batch_give_addresses(batch, pending, resolver->addresses.items, item->stack->depth);
 }
 
+// A copied stack has its registers at the start of its record, and its size at the end.
+static void prefetch_ends(const uint8_t *record, size_t size) {
+    prefetch_bytes(record, min_u64(size, BYTES_READ_AHEAD));
+    prefetch(record + size - 2 * sizeof(uint64_t));
+}
+
 // The items come from another core's cache, and their records from memory.
 void resolver_read_ahead(struct resolver *resolver, const struct pending *pending,
                          const struct pending *last) {
@@ -279,8 +285,8 @@ void resolver_read_ahead(struct resolver *resolver, const struct pending *pendin
     const struct stream_item *soon = &pending[READ_AHEAD].item;
     struct address_scope scope = scope_for(soon, record_cpumode(&soon->record));
     address_cache_prefetch_sampled(&resolver->cache, &scope, soon->ip);
-    if (resolver->options.stacks == STACKS_FULL)
-        prefetch_bytes(soon->record.bytes, min_u64(soon->record.size, BYTES_READ_AHEAD));
+    if (resolver->options.stacks == STACKS_FULL && soon->kind == ITEM_SAMPLE && soon->record.bytes)
+        prefetch_ends(soon->record.bytes, soon->record.size);
 }
 
 // Whether resolve_sample would look at nothing but the sampled address, skid aside.
@@ -311,6 +317,8 @@ void resolver_run_alike(struct resolver *resolver, struct batch *batch, struct p
             sample->stack_end = STACK_END_COUNT;
             continue;
         }
+        if (i + 1 < count && samples[i + 1].size > BYTES_READ_AHEAD)
+            prefetch_ends(records[i + 1], samples[i + 1].size);
         item->record.bytes = records[i];
         item->record.misc = sample->misc;
         item->record.size = sample->size;
