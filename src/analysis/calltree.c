@@ -5,6 +5,8 @@
 
 #include "analysis/rows_index.h"
 
+#define ROUNDING_MARGIN 0.999
+
 // What is left of one stack below a node.
 struct strand {
     const uint32_t *functions; // of its path
@@ -34,7 +36,8 @@ struct calltree {
 enum {
     READ_AHEAD = 12,
     PATH_BYTES_AHEAD = 192,
-    BLOCK = 16 // frames that are compared at once
+    SMALL_INDEX = 64, // slots; it is quicker to clear than to make
+    BLOCK = 16        // frames that are compared at once
 };
 
 static struct calltree *begin_tree(const struct profile *profile, enum tree_direction direction) {
@@ -94,44 +97,82 @@ static uint32_t first_frame(const struct calltree *tree, const struct rows_index
 }
 
 static void add_members(struct calltree *tree, const struct rows *rows,
-                        const struct row_share *share, const struct row_part *part,
+                        const struct row_share *share, const struct row_part *part, size_t count,
                         bool self_in_full) {
     const uint16_t *members = share->members + part->first_member;
     const struct bundle *bundles = rows->index->bundles.items + share->first;
-    for (size_t i = 0; i < part->member_count; i++) {
-        if (i + 2 * READ_AHEAD < part->member_count)
+    for (size_t i = 0; i < count; i++) {
+        if (i + 2 * READ_AHEAD < count)
             prefetch(&bundles[members[i + 2 * READ_AHEAD]]);
-        if (i + READ_AHEAD < part->member_count) {
+        if (i + READ_AHEAD < count) {
             prefetch_bytes(bundles[members[i + READ_AHEAD]].path, PATH_BYTES_AHEAD);
-            prefetch(bundles[members[i + READ_AHEAD]].weights);
+            prefetch(bundle_weights(rows, &bundles[members[i + READ_AHEAD]]));
         }
         const struct bundle *bundle = &bundles[members[i]];
         uint32_t first = end_of(tree, bundle->path);
-        if (rows->options.children && !(self_in_full && bundle->self_site == part->key.site))
+        if (rows->options.children && !(self_in_full && i < part->self_count))
             first = first_frame(tree, rows->index, bundle, part->key.site, first);
-        add_strand(tree, bundle->path, first, bundle->weights);
+        add_strand(tree, bundle->path, first, bundle_weights(rows, bundle));
     }
 }
 
+// Whether nothing below the row's function can weigh so much, which counting has found out.
+static bool has_only_light_callees(const struct rows *rows, const struct row *row, double least) {
+    const struct rows_index *index = rows->index;
+    const struct row_key *key = map_at(&index->keys, row->id);
+    if (!rows->options.children || index->sites_of_bundle ||
+        index->only_function.items[key->site] == NO_FUNCTION)
+        return false;
+    double classes[CALLEE_CLASSES] = {0};
+    VEC_EACH (share, &index->shares) {
+        const struct row_part *part = map_find(&share->parts, key);
+        for (size_t i = 0; part && i < CALLEE_CLASSES; i++)
+            classes[i] += part->to_callees[i];
+    }
+    for (size_t i = 0; i < CALLEE_CLASSES; i++)
+        if (classes[i] >= least * ROUNDING_MARGIN)
+            return false;
+    return true;
+}
+
+// One strand stands for all stacks in which the function is a caller.
+static void add_calls_as_one(struct calltree *tree, const struct rows *rows,
+                             const struct row *row) {
+    const struct row_key *key = map_at(&rows->index->keys, row->id);
+    struct weights *calls = arena_copy(&tree->arena, row->children, sizeof *calls);
+    weights_subtract(calls, row->self);
+    if (!weights_any(calls))
+        return;
+    vec_push(&tree->strands,
+             (struct strand){&rows->index->only_function.items[key->site], calls, .left = 1});
+    weights_add(&tree->root.total, calls);
+}
+
 static struct calltree *tree_of_row(const struct rows *rows, const struct row *row,
-                                    enum tree_direction direction, bool self_in_full) {
+                                    enum tree_direction direction, bool self_in_full,
+                                    double least) {
     struct calltree *tree = begin_tree(rows->profile, direction);
+    bool only_self = direction == TOWARD_CALLEES && has_only_light_callees(rows, row, least);
+    if (only_self)
+        add_calls_as_one(tree, rows, row);
     VEC_EACH (share, &rows->index->shares) {
         const struct row_part *part = map_find(&share->parts, map_at(&rows->index->keys, row->id));
         if (part)
-            add_members(tree, rows, share, part, self_in_full);
+            add_members(tree, rows, share, part, only_self ? part->self_count : part->member_count,
+                        self_in_full);
     }
     return finish_tree(tree);
 }
 
 struct calltree *calltree_of_row(const struct rows *rows, const struct row *row,
                                  enum tree_direction direction) {
-    return tree_of_row(rows, row, direction, false);
+    return tree_of_row(rows, row, direction, false, 0);
 }
 
 struct calltree *calltree_under_row(const struct rows *rows, const struct row *row,
-                                    enum tree_direction direction) {
-    return tree_of_row(rows, row, direction, true);
+                                    enum tree_direction direction, double least_percent) {
+    return tree_of_row(rows, row, direction, true,
+                       least_percent / 100 * (double)rows->total->scaled);
 }
 
 struct calltree *calltree_of_event(const struct profile *profile, uint32_t event,
@@ -218,7 +259,10 @@ static struct child *child_for(struct calltree *tree, uint32_t function) {
 // Of the strands that leave the guide here, copies those that go on to tree->moving, and finds the
 // child of each. Returns the weight of those that stay.
 static struct weights sort_out(struct calltree *tree, struct call_node *node, uint32_t staying) {
-    hash_index_deinit(&tree->child_index);
+    if (tree->child_index.mask > SMALL_INDEX)
+        hash_index_deinit(&tree->child_index);
+    else if (tree->child_index.count)
+        hash_index_clear(&tree->child_index);
     tree->children.count = 0;
     tree->moving.count = tree->child_of_strand.count = 0;
     struct weights rest = node->total;
@@ -290,7 +334,8 @@ void calltree_expand(struct calltree *tree, struct call_node *node) {
         struct call_node *child = &node->children[tree->child_of_strand.items[i]];
         child->strands[child->strand_count++] = tree->moving.items[i];
     }
-    qsort(node->children, node->child_count, sizeof *node->children, compare_nodes);
+    if (node->child_count > 1)
+        qsort(node->children, node->child_count, sizeof *node->children, compare_nodes);
 }
 
 struct call_node *calltree_end_of_trunk(struct calltree *tree) {

@@ -28,8 +28,9 @@ struct calltree;
 struct calltree *calltree_of_row(const struct rows *rows, const struct row *row,
                                  enum tree_direction direction);
 // The same as perf prints it: where the row was running itself, its callers are always shown.
+// Callees with less than `least_percent` of the total may count as their caller's own weight.
 struct calltree *calltree_under_row(const struct rows *rows, const struct row *row,
-                                    enum tree_direction direction);
+                                    enum tree_direction direction, double least_percent);
 // All stacks of one event. `keep` is as in rows_options, and may be NULL.
 struct calltree *calltree_of_event(const struct profile *profile, uint32_t event,
                                    enum tree_direction direction,

@@ -19,7 +19,10 @@ struct tuples {
 };
 
 struct known_context {
-    struct entry_key key; // without what does not matter to the keys
+    struct context_key { // without what does not matter to the keys
+        struct entry_key entry;
+        const struct path *path;
+    } key;
     uint32_t context;
 };
 
@@ -47,7 +50,7 @@ struct cells {
     struct map known_contexts, task_names, known_texts;
     struct path_tails source_paths, module_paths;
     struct pattern *parent;
-    bool by_stack, by_time; // contexts depend on it
+    bool by_address, by_path, by_time; // contexts depend on it
     struct known_context last;
     bool has_last;
 };
@@ -169,7 +172,8 @@ struct cells *cells_create(const struct profile *profile, const struct sort_keys
     cells->known_contexts = MAP_OF(struct known_context, key);
     cells->task_names = MAP_OF(struct task_name, key);
     cells->known_texts = MAP_OF(struct known_text, key);
-    cells->by_stack = sort_keys_have(keys, SORT_PARENT) || sort_keys_have(keys, SORT_SYMBOL_OFFSET);
+    cells->by_address = sort_keys_have(keys, SORT_SYMBOL_OFFSET);
+    cells->by_path = sort_keys_have(keys, SORT_PARENT);
     cells->by_time = sort_keys_have(keys, SORT_TIME);
     error_free(pattern_create("--parent", keys->parent, &cells->parent));
     name_modules(cells);
@@ -332,13 +336,14 @@ static uint32_t intern_tuple(struct tuples *tuples, const char **texts) {
 
 uint32_t cells_context(struct cells *cells, const struct entry *entry) {
     struct entry_key key = entry->key;
-    key.stack = cells->by_stack ? key.stack : NULL;
+    key.stack = cells->by_address ? key.stack : NULL;
     key.bucket = cells->by_time ? key.bucket : 0;
     key.event = 0;
-    if (cells->has_last && memcmp(&key, &cells->last.key, sizeof key) == 0)
+    struct context_key wanted = {key, cells->by_path ? entry->path : NULL};
+    if (cells->has_last && memcmp(&wanted, &cells->last.key, sizeof wanted) == 0)
         return cells->last.context;
     bool added;
-    struct known_context *known = map_upsert(&cells->known_contexts, &key, &added);
+    struct known_context *known = map_upsert(&cells->known_contexts, &wanted, &added);
     if (added) {
         const char *texts[SORT_KEY_COUNT + 1] = {0};
         for (size_t i = 0; i < cells->contexts.count; i++) {

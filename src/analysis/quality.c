@@ -8,6 +8,7 @@
 
 enum {
     PATHS_PER_TASK = 2048,
+    READ_AHEAD = 8,
     WORKERS_APART = 3,      // unused items, which keep two workers off one cache line
     MOST_MODULES_NOTED = 4, // each with its cure
     MOST_MODULES_LISTED = 6
@@ -226,6 +227,8 @@ static void search_paths(void *context, size_t start, size_t end, size_t worker)
     const struct path_search search = *(struct path_search *)context;
     struct nameless *found = search.found + worker * (search.module_count + WORKERS_APART);
     for (size_t id = start; id < end; id++) {
+        if (id + READ_AHEAD < end)
+            prefetch_bytes(search.profile->paths.items[id + READ_AHEAD], 128);
         const struct path *path = search.profile->paths.items[id];
         for (uint32_t i = 0; i < path->depth; i++) {
             uint32_t after = search.position_after[path->functions[i]];

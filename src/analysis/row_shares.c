@@ -13,6 +13,7 @@ struct last_part {
 
 struct counter {
     const struct rows *rows;
+    size_t events, weights_size;
     struct row_share share;
     VEC(struct last_part) last_of_site; // most sites occur in one context, which saves a lookup
     u32_vec visits;                     // the parts that each bundle of the first event counts for
@@ -30,7 +31,7 @@ static void find_part(struct counter *counter, uint32_t number, struct row_key k
     if (!added)
         return;
     *part = (struct row_part){key, number, .function = NO_FUNCTION, .only_inlined = true};
-    vec_resize(&share->weights, share->parts.count * row_weights_size(&counter->rows->options));
+    vec_resize(&share->weights, share->parts.count * counter->weights_size);
 }
 
 // A function that is inlined in one place and called in another has one row, for its symbol.
@@ -42,72 +43,98 @@ static void offer_function(const struct profile *profile, struct row_part *part,
     }
 }
 
-// Returns the part's weights.
-static inline struct weights *count_frame(struct counter *counter, const struct bundle *bundle,
-                                          uint32_t number, uint32_t site, uint32_t frame) {
+static inline uint32_t part_number(struct counter *counter, uint32_t number, struct row_key key) {
     const struct last_part *lasts = counter->last_of_site.items;
-    if (site >= counter->last_of_site.count || !lasts[site].number_after ||
-        lasts[site].context != bundle->context)
-        find_part(counter, number, (struct row_key){bundle->context, site});
-    uint32_t at = counter->last_of_site.items[site].number_after - 1;
+    if (key.site >= counter->last_of_site.count || !lasts[key.site].number_after ||
+        lasts[key.site].context != key.context)
+        find_part(counter, number, key);
+    return counter->last_of_site.items[key.site].number_after - 1;
+}
+
+// The bundle at hand.
+struct counted_bundle {
+    uint32_t number, context, event;
+    const struct path *path;
+    struct weights weights;
+};
+
+// Returns the number of the part.
+static inline __attribute__((always_inline)) uint32_t
+count_frame(struct counter *counter, const struct counted_bundle *bundle, uint32_t site,
+            uint32_t frame) {
+    uint32_t at = part_number(counter, bundle->number, (struct row_key){bundle->context, site});
     struct row_part *part = (struct row_part *)counter->share.parts.items + at;
-    const struct rows_options *options = &counter->rows->options;
-    struct weights *weights = counter->share.weights.items + at * row_weights_size(options);
     if (part->only_inlined)
         offer_function(counter->rows->profile, part, bundle->path->functions[frame]);
-    if (part->last_bundle == number + 1)
-        return weights;
-    part->last_bundle = number + 1;
-    weights_add(&weights[options->event_count + bundle->event], bundle->weights);
+    if (part->last_bundle == bundle->number + 1)
+        return at;
+    part->last_bundle = bundle->number + 1;
+    weights_add(
+        &counter->share.weights.items[at * counter->weights_size + counter->events + bundle->event],
+        &bundle->weights);
     if (!bundle->event) {
         part->member_count++;
         vec_push(&counter->visits, at);
     }
-    return weights;
+    return at;
 }
 
 static void count_bundle(struct counter *counter, uint32_t number) {
     const struct rows *rows = counter->rows;
-    const struct bundle *bundle = &rows->index->bundles.items[number];
-    const struct path *path = bundle->path;
-    struct weights *own = count_frame(counter, bundle, number, bundle->self_site, path->self);
-    weights_add(&own[bundle->event], bundle->weights);
+    const struct bundle *whole = &rows->index->bundles.items[number];
+    const struct path *path = whole->path;
+    const struct counted_bundle bundle = {number, whole->context, bundle_event(rows, whole), path,
+                                          *bundle_weights(rows, whole)};
+    uint32_t self = count_frame(counter, &bundle, whole->self_site, path->self);
+    ((struct row_part *)counter->share.parts.items)[self].self_count += !bundle.event;
+    struct weights *own =
+        counter->share.weights.items + self * counter->weights_size + bundle.event;
+    weights_add(own, &bundle.weights);
     if (rows->options.by_mode &&
         profile_function(rows->profile, path->functions[path->self])->cpumode ==
             PERF_RECORD_MISC_KERNEL)
-        weights_add(&own[2 * rows->options.event_count + bundle->event], bundle->weights);
+        weights_add(own + 2 * counter->events, &bundle.weights);
+    double scaled = bundle.event ? 0 : (double)bundle.weights.scaled;
     for (uint32_t frame = 0; rows->options.children && frame < path->depth; frame++) {
-        uint32_t site = bundle_site(rows->index, bundle, frame);
-        if (site != NO_SITE)
-            count_frame(counter, bundle, number, site, frame);
+        uint32_t site = bundle_site(rows->index, whole, frame);
+        if (site == NO_SITE)
+            continue;
+        uint32_t at = count_frame(counter, &bundle, site, frame);
+        if (frame)
+            ((struct row_part *)counter->share.parts.items)[at]
+                .to_callees[path->functions[frame - 1] % CALLEE_CLASSES] += scaled;
     }
     vec_push(&counter->visit_ends, (uint32_t)counter->visits.count);
 }
 
-// Turns each bundle's parts into each part's bundles.
+// Turns each bundle's parts, of which its own is the first, into each part's bundles.
 static void list_members(struct counter *counter) {
     struct row_share *share = &counter->share;
-    AUTO_FREE size_t *next = NEW_ARRAY(size_t, share->parts.count);
+    AUTO_FREE size_t *next = NEW_ARRAY(size_t, 2 * share->parts.count); // as self, and as a caller
     size_t total = 0;
     MAP_EACH (struct row_part, part, &share->parts) {
-        next[map_position(&share->parts, part)] = part->first_member = total;
+        size_t *own = next + 2 * (size_t)map_position(&share->parts, part);
+        own[0] = part->first_member = total;
+        own[1] = total + part->self_count;
         total += part->member_count;
     }
-    share->members = mem_block(total * sizeof *share->members);
+    uint16_t *members = share->members = mem_resize(NULL, total, sizeof *share->members);
     for (uint32_t i = 0, visit = 0; i < share->count; i++)
-        for (; visit < counter->visit_ends.items[i]; visit++)
-            share->members[next[counter->visits.items[visit]]++] = (uint16_t)i;
+        for (size_t first = visit, end = counter->visit_ends.items[i]; visit < end; visit++)
+            members[next[2 * (size_t)counter->visits.items[visit] + (visit > first)]++] =
+                (uint16_t)i;
 }
 
 static void count_share(void *context, size_t index, size_t worker) {
     (void)worker;
     const struct rows *rows = context;
-    struct counter counter = {rows, .share = rows->index->shares.items[index]};
+    struct counter counter = {rows, rows->options.event_count, row_weights_size(&rows->options),
+                              .share = rows->index->shares.items[index]};
     const struct bundle *bundles = rows->index->bundles.items;
     uint32_t end = counter.share.first + counter.share.count;
     for (uint32_t number = counter.share.first; number < end; number++) {
         if (number + READ_AHEAD < end)
-            prefetch_bytes(bundles[number + READ_AHEAD].path, 128);
+            prefetch_bytes(bundles[number + READ_AHEAD].path, 192);
         count_bundle(&counter, number);
     }
     list_members(&counter);

@@ -49,7 +49,7 @@ static void number_functions(struct rows *rows) {
 static bool is_bundle(const struct bundling *bundling, const struct bundle *bundle,
                       struct bundle_key key) {
     const struct entry *entries = bundling->rows->profile->entries.items;
-    return bundle->context == key.context && bundle->event == key.event &&
+    return bundle->context == key.context && bundle_event(bundling->rows, bundle) == key.event &&
            (!bundling->by_stack || entries[bundle->entry].key.stack == key.frames);
 }
 
@@ -66,15 +66,17 @@ static void add_to_bundle(struct bundling *bundling, const struct entry *entry, 
     if (!*after) {
         uint32_t site =
             bundling->by_stack ? NO_SITE : index->site_of_function[path->functions[path->self]];
-        vec_push(&index->bundles, (struct bundle){path, &entry->weights, key.context, site,
-                                                  (uint32_t)(entry - entries), event});
+        vec_push(&index->bundles, (struct bundle){path, key.context, (uint32_t)(entry - entries),
+                                                  .self_site = site});
         *after = (uint32_t)index->bundles.count;
         return;
     }
     struct bundle *bundle = &index->bundles.items[*after - 1];
-    if (bundle->weights == &entries[bundle->entry].weights)
-        bundle->weights = arena_copy(&index->arena, bundle->weights, sizeof *bundle->weights);
-    weights_add((struct weights *)bundle->weights, &entry->weights);
+    if (!bundle->sum_after) {
+        vec_push(&index->sums, entries[bundle->entry].weights);
+        bundle->sum_after = (uint32_t)index->sums.count;
+    }
+    weights_add(&index->sums.items[bundle->sum_after - 1], &entry->weights);
 }
 
 static void bundle_entries(struct rows *rows) {
@@ -282,6 +284,7 @@ void rows_destroy(struct rows *rows) {
     cells_destroy(index->cells);
     arena_deinit(&index->arena);
     vec_free(&index->bundles);
+    vec_free(&index->sums);
     VEC_EACH (share, &index->shares)
         row_share_deinit(share);
     vec_free(&index->shares);

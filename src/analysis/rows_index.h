@@ -7,14 +7,19 @@
 // The entries that the keys cannot tell apart, even by their callers.
 struct bundle {
     const struct path *path;
-    const struct weights *weights; // its entry's, if it has only one
-    uint32_t context, self_site;
-    uint32_t entry; // the first
-    uint32_t event; // counted from the rows' first
+    uint32_t context;
+    uint32_t entry;     // the first
+    uint32_t sum_after; // where its weights are in `sums`, plus 1; or 0 if it has only that entry
+    uint32_t self_site;
 };
 
 struct row_key {
     uint32_t context, site;
+};
+
+enum {
+    LARGEST_SHARE = 1 << 16,
+    CALLEE_CLASSES = 8
 };
 
 // What the bundles of one share add to a row.
@@ -24,11 +29,10 @@ struct row_part {
     uint32_t last_bundle; // plus 1: a row counts once for a stack, however often it is in it
     uint32_t function;    // the first that is a symbol, else the first
     bool only_inlined;
-    size_t first_member, member_count;
-};
-
-enum {
-    LARGEST_SHARE = 1 << 16
+    uint32_t member_count, self_count; // those in which it was running itself come first
+    size_t first_member;
+    // The scaled weight of its calls, by the callee's id. No callee has more than its class.
+    double to_callees[CALLEE_CLASSES];
 };
 
 // A stretch of the bundles, which one worker counts.
@@ -44,6 +48,7 @@ struct rows_index {
     bool by_time; // rows are in order of time first
     struct arena arena;
     VEC(struct bundle) bundles;
+    VEC(struct weights) sums;
     VEC(struct row_share) shares;
     struct map keys; // by the row's id
     uint32_t *site_of_function;
@@ -55,6 +60,17 @@ struct rows_index {
 
 #define NO_FUNCTION UINT32_MAX
 #define NO_SITE UINT32_MAX // the filters leave the frame out
+
+static inline const struct weights *bundle_weights(const struct rows *rows,
+                                                   const struct bundle *bundle) {
+    return bundle->sum_after ? &rows->index->sums.items[bundle->sum_after - 1]
+                             : &rows->profile->entries.items[bundle->entry].weights;
+}
+
+// Counted from the rows' first.
+static inline uint32_t bundle_event(const struct rows *rows, const struct bundle *bundle) {
+    return rows->profile->entries.items[bundle->entry].key.event - rows->options.event;
+}
 
 static inline uint32_t bundle_site(const struct rows_index *index, const struct bundle *bundle,
                                    uint32_t frame) {

@@ -1,12 +1,14 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum {
-    HUGE_PAGE = 2 << 20
+    HUGE_PAGE = 2 << 20,
+    WORTH_GIVING_BACK = 8 << 20
 };
 
 __attribute__((weak)) _Noreturn void out_of_memory(void) {
@@ -47,6 +49,14 @@ void *mem_try_block(size_t size) {
 
 void *mem_block(size_t size) {
     return checked(mem_try_block(size));
+}
+
+void mem_give_back(size_t freed) {
+    if (freed < WORTH_GIVING_BACK)
+        return;
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }
 
 void *mem_copy(const void *bytes, size_t size) {

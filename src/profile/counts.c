@@ -291,6 +291,7 @@ void entry_counts_finish(struct entry_counts *counts, entry_vec *entries) {
     if (!total)
         return;
 
+    mem_give_back(total * 2 * sizeof(struct hash_slot));
     AUTO_FREE const struct counted **dealt = sorting->dealt =
         mem_resize(NULL, total, sizeof(void *));
     workers_for(counts->workers, LOCK_SHARDS, deal, sorting);
@@ -298,4 +299,7 @@ void entry_counts_finish(struct entry_counts *counts, entry_vec *entries) {
     sorting->entries = entries->items + entries->count;
     workers_for(counts->workers, SLICES, sort_slice, sorting);
     entries->count += total;
+    for (size_t i = 0; i < LOCK_SHARDS; i++)
+        table_free(&counts->shards[i]);
+    mem_give_back(total * sizeof(struct counted));
 }

@@ -1,5 +1,7 @@
 #include "profile/paths.h"
 
+#include <stdatomic.h>
+
 #define UNNUMBERED UINT32_MAX
 
 enum {
@@ -7,22 +9,39 @@ enum {
     READ_AHEAD = 8
 };
 
+struct speller {
+    struct arena arena;
+    u32_vec functions;
+    char apart[64]; // from the next one's cache line
+};
+
 struct assignment {
     struct path_table *table;
     const struct names *names;
     struct entry *entries;
+    // For paths_replace_stacks.
+    struct stacks *stacks;
+    uint32_t *stack_of_entry;
+    _Atomic(const struct path *) *path_of_stack;
 };
 
 void path_table_clear(struct path_table *table) {
     shared_set_deinit(&table->known);
-    for (size_t i = 0; table->arenas && i < workers_count(table->workers); i++)
-        arena_deinit(&table->arenas[i]);
-    free(TAKE(table->arenas));
+    for (size_t i = 0; table->spellers && i < workers_count(table->workers); i++) {
+        arena_deinit(&table->spellers[i].arena);
+        vec_free(&table->spellers[i].functions);
+    }
+    free(TAKE(table->spellers));
     table->paths->count = 0;
 }
 
-static const struct path *intern(const struct assignment *assignment, struct arena *arena,
-                                 const uint32_t *functions, uint32_t depth) {
+static const struct path *path_of(const struct assignment *assignment, const struct stack *stack,
+                                  size_t worker) {
+    struct speller *speller = &assignment->table->spellers[worker];
+    speller->functions.count = 0;
+    names_append_functions(assignment->names, stack, &speller->functions);
+    const uint32_t *functions = speller->functions.items;
+    uint32_t depth = (uint32_t)speller->functions.count;
     size_t size = depth * sizeof *functions;
     uint64_t hash = hash_bytes(functions, size);
     HOLD_SHARD(shard, &assignment->table->known, hash);
@@ -30,7 +49,7 @@ static const struct path *intern(const struct assignment *assignment, struct are
     for (const struct path *path; (path = set_shard_next(shard, &probe));)
         if (path->depth == depth && memcmp(path->functions, functions, size) == 0)
             return path;
-    struct path *path = arena_take(arena, sizeof *path + size);
+    struct path *path = arena_take(&speller->arena, sizeof *path + size);
     *path = (struct path){UNNUMBERED, depth, 0};
     while (path->self + 1 < path->depth &&
            names_function(assignment->names, functions[path->self])->kind == FUNCTION_INLINED)
@@ -39,29 +58,12 @@ static const struct path *intern(const struct assignment *assignment, struct are
     return set_shard_add(shard, hash, path);
 }
 
-static void assign_some(void *context, size_t start, size_t end, size_t worker) {
-    const struct assignment *assignment = context;
-    struct entry *entries = assignment->entries;
-    struct arena arena = assignment->table->arenas[worker]; // its neighbours are being written
-    AUTO_VEC u32_vec functions = {0};
-    for (size_t i = start; i < end; i++) {
-        if (i + READ_AHEAD < end)
-            prefetch_bytes(entries[i + READ_AHEAD].key.stack, 128);
-        functions.count = 0;
-        names_append_functions(assignment->names, entries[i].key.stack, &functions);
-        entries[i].path = intern(assignment, &arena, functions.items, (uint32_t)functions.count);
-    }
-    assignment->table->arenas[worker] = arena;
+static void make_spellers(struct path_table *table) {
+    if (!table->spellers)
+        table->spellers = NEW_ARRAY(struct speller, workers_count(table->workers));
 }
 
-void paths_assign(struct path_table *table, const struct names *names, entry_vec *entries,
-                  size_t first) {
-    if (!table->arenas)
-        table->arenas = NEW_ARRAY(struct arena, workers_count(table->workers));
-    if (first == entries->count)
-        return;
-    workers_for_slices(table->workers, entries->count - first, ENTRIES_PER_TASK, assign_some,
-                       &(struct assignment){table, names, entries->items + first});
+static void number_paths(struct path_table *table, const entry_vec *entries, size_t first) {
     for (size_t i = first; i < entries->count; i++) {
         if (i + READ_AHEAD < entries->count)
             prefetch(entries->items[i + READ_AHEAD].path);
@@ -71,4 +73,78 @@ void paths_assign(struct path_table *table, const struct names *names, entry_vec
         path->id = (uint32_t)table->paths->count;
         vec_push(table->paths, path);
     }
+}
+
+static void assign_some(void *context, size_t start, size_t end, size_t worker) {
+    const struct assignment *assignment = context;
+    struct entry *entries = assignment->entries;
+    for (size_t i = start; i < end; i++) {
+        if (i + READ_AHEAD < end)
+            prefetch_bytes(entries[i + READ_AHEAD].key.stack, 128);
+        entries[i].path = path_of(assignment, entries[i].key.stack, worker);
+    }
+}
+
+void paths_assign(struct path_table *table, const struct names *names, entry_vec *entries,
+                  size_t first) {
+    if (first == entries->count)
+        return;
+    make_spellers(table);
+    workers_for_slices(table->workers, entries->count - first, ENTRIES_PER_TASK, assign_some,
+                       &(struct assignment){table, names, .entries = entries->items + first});
+    number_paths(table, entries, first);
+}
+
+// Stacks that the filters left out have no names, so those of entries are marked first.
+static void let_go_of_stacks(void *context, size_t start, size_t end, size_t worker) {
+    static const struct path wanted;
+    const struct assignment *assignment = context;
+    for (size_t i = start; i < end; i++) {
+        struct entry *entry = &assignment->entries[i];
+        if (i + READ_AHEAD < end)
+            prefetch(entry[READ_AHEAD].key.stack);
+        const struct stack *stack = entry->key.stack;
+        entry->path = stack->depth == 1 ? path_of(assignment, stack, worker) : NULL;
+        if (entry->path)
+            continue;
+        assignment->stack_of_entry[i] = stack->number;
+        atomic_store_explicit(&assignment->path_of_stack[stack->number], &wanted,
+                              memory_order_relaxed);
+        entry->key.stack = stacks_alone(assignment->stacks, stack->locations[0]);
+    }
+}
+
+static void replace_stack(void *context, const struct stack *stack, size_t worker) {
+    const struct assignment *assignment = context;
+    _Atomic(const struct path *) *path = &assignment->path_of_stack[stack->number];
+    if (atomic_load_explicit(path, memory_order_relaxed))
+        atomic_store_explicit(path, path_of(assignment, stack, worker), memory_order_relaxed);
+}
+
+static void take_paths(void *context, size_t start, size_t end, size_t worker) {
+    (void)worker;
+    const struct assignment *assignment = context;
+    for (size_t i = start; i < end; i++)
+        if (!assignment->entries[i].path)
+            assignment->entries[i].path = assignment->path_of_stack[assignment->stack_of_entry[i]];
+}
+
+void paths_replace_stacks(struct path_table *table, const struct names *names,
+                          struct stacks *stacks, entry_vec *entries) {
+    make_spellers(table);
+    struct assignment assignment = {table,
+                                    names,
+                                    entries->items,
+                                    stacks,
+                                    NEW_ARRAY(uint32_t, entries->count),
+                                    mem_zeroed(stacks_count(stacks), sizeof(void *))};
+    workers_for_slices(table->workers, entries->count, ENTRIES_PER_TASK, let_go_of_stacks,
+                       &assignment);
+    stacks_drain(stacks, table->workers, replace_stack, &assignment);
+    workers_for_slices(table->workers, entries->count, ENTRIES_PER_TASK, take_paths, &assignment);
+    free(assignment.stack_of_entry);
+    free(assignment.path_of_stack);
+    shared_set_deinit(&table->known);
+    mem_give_back(entries->count * 4 * sizeof(void *));
+    number_paths(table, entries, 0);
 }

@@ -11,7 +11,7 @@ struct path_table {
     path_vec *paths;
     struct workers *workers;
     struct shared_set known;
-    struct arena *arenas; // one for each worker
+    struct speller *spellers; // one for each worker
 };
 
 // Forgets all paths. The table can be used again.
@@ -20,3 +20,7 @@ void path_table_clear(struct path_table *table);
 // Gives each entry from `first` on its path. Their names must have been resolved.
 void paths_assign(struct path_table *table, const struct names *names, entry_vec *entries,
                   size_t first);
+// The same for all entries at once, in half the memory: each stack is freed as its path is made,
+// and an entry keeps only its sampled location. No one else may have stacks in that table.
+void paths_replace_stacks(struct path_table *table, const struct names *names,
+                          struct stacks *stacks, entry_vec *entries);

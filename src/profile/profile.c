@@ -135,6 +135,7 @@ struct error *profile_read(struct profile *profile, struct input *input) {
     TRY(check_room(profile, input));
     TRY(filter_begin_recording(profile->builder->filter, input->path));
     size_t first_moment = profile->moments.count;
+    uint32_t earlier_stacks = stacks_count(profile->workspace->stacks);
     CLEANUP(worker_counting_deinit) struct worker_counting counting = {.profile = profile};
     struct sample_counter counter =
         worker_counting_counter(&counting, reader_header(input->reader));
@@ -153,6 +154,9 @@ struct error *profile_read(struct profile *profile, struct input *input) {
     update_events(profile, false);
     vec_last(&profile->recordings)->truncated = reader_truncated(input->reader);
     stream_destroy(TAKE(profile->builder->stream));
+    // The next recording would index the stacks again, which only so much growth makes up for.
+    if (stacks_count(profile->workspace->stacks) / 2 >= earlier_stacks)
+        stacks_rest(profile->workspace->stacks);
     if (counter.count)
         worker_counting_end(&counting);
     sort_moments(profile, first_moment);
@@ -217,7 +221,11 @@ void profile_finish(struct profile *profile) {
     filter_forget_functions(builder->filter);
     if (filter_cuts_callees(builder->filter))
         cut_callees(profile);
-    paths_assign(&builder->paths, profile->names, &profile->entries, builder->named_entries);
+    if (profile->options.functions_only && !(profile->options.detail & NAME_LINES))
+        paths_replace_stacks(&builder->paths, profile->names, profile->workspace->stacks,
+                             &profile->entries);
+    else
+        paths_assign(&builder->paths, profile->names, &profile->entries, builder->named_entries);
     builder->named_entries = profile->entries.count;
     if (filter_chooses_functions(builder->filter))
         profile_keep_entries(profile, is_chosen);

@@ -27,11 +27,13 @@ struct profile_options {
     uint64_t bucket_ns;          // if not 0, entries also differ by time, in steps of this size
     bool bucket_on_sample_clock; // buckets start at multiples on it, not on the wall clock
     bool merge_cores;            // one event for all kinds of core of a hybrid CPU
-    bool without_time;   // time_ns will not be looked at, so only clocks and waits need have it
-    bool functions_only; // the addresses in the entries' stacks will not be looked at
-    bool timeline;       // keep the entries' weights over time, in bounded memory
-    bool moments;        // keep the time of every sample
-    bool wall;           // one event, "wall-time": the first event's CPU time and the waits, in ns
+    bool without_time; // time_ns will not be looked at, so only clocks and waits need have it
+    // The addresses in the entries' stacks will not be looked at. Unless lines are wanted,
+    // profile_finish then frees the workspace's stacks, so it can be called only once.
+    bool functions_only;
+    bool timeline; // keep the entries' weights over time, in bounded memory
+    bool moments;  // keep the time of every sample
+    bool wall;     // one event, "wall-time": the first event's CPU time and the waits, in ns
     struct filter_options filter;
     // Called now and then with the share of the input that was read, if that is known.
     void (*progress)(void *context, double share);

@@ -5,6 +5,7 @@
 #include "base/threads/shared_set.h"
 
 enum {
+    SHARDS_AT_ONCE = 8,
     PAGE_BITS = 13,
     PAGE_SLOTS = 1 << PAGE_BITS,
     PAGES = 1 << (LOCATION_ID_BITS - PAGE_BITS)
@@ -20,7 +21,7 @@ struct stacks {
     _Atomic(struct slot *) pages[PAGES]; // slots never move, so reading them takes no lock
     struct shared_set locations;         // only its indexes, whose positions are ids
     struct shared_set stacks;
-    atomic_uint location_count;
+    atomic_uint location_count, stack_count;
 };
 
 struct stacks *stacks_create(void) {
@@ -84,13 +85,49 @@ const struct stack *stacks_intern(struct stacks *stacks, const uint32_t *locatio
     if (depth == 1)
         return stacks_alone(stacks, locations[0]);
     HOLD_SHARD(shard, &stacks->stacks, hash);
+    for (size_t i = shard->index.count; i < shard->items.count; i++) { // after stacks_rest
+        const struct stack *old = shard->items.items[i];
+        hash_index_add(&shard->index, stacks_hash(old->locations, old->depth), i);
+    }
     struct hash_probe probe = hash_probe(hash);
     for (const struct stack *known; (known = set_shard_next(shard, &probe));)
         if (stack_has(known, locations, depth))
             return known;
     struct stack *stack = arena_take(&shard->arena, sizeof *stack + depth * sizeof *locations);
     fill_stack(stack, locations, depth);
+    stack->number = stacks->stack_count++;
     return set_shard_add(shard, hash, stack);
+}
+
+void stacks_rest(struct stacks *stacks) {
+    shared_set_drop_indexes(&stacks->stacks);
+}
+
+struct draining {
+    struct stacks *stacks;
+    void (*visit)(void *context, const struct stack *stack, size_t worker);
+    void *context;
+};
+
+static void drain_shard(void *context, size_t index, size_t worker) {
+    const struct draining *draining = context;
+    struct set_shard *shard = &draining->stacks->stacks.shards[index];
+    size_t bytes = 0;
+    VEC_EACH (item, &shard->items) {
+        const struct stack *stack = *item;
+        draining->visit(draining->context, stack, worker);
+        bytes += sizeof *stack + stack->depth * sizeof *stack->locations;
+    }
+    set_shard_deinit(shard);
+    if (index % SHARDS_AT_ONCE == SHARDS_AT_ONCE - 1)
+        mem_give_back(SHARDS_AT_ONCE * bytes);
+}
+
+void stacks_drain(struct stacks *stacks, struct workers *workers,
+                  void (*visit)(void *context, const struct stack *stack, size_t worker),
+                  void *context) {
+    workers_for(workers, LOCK_SHARDS, drain_shard, &(struct draining){stacks, visit, context});
+    stacks->stack_count = 0;
 }
 
 uint64_t stacks_hash(const uint32_t *locations, uint32_t depth) {
@@ -106,8 +143,5 @@ uint32_t stacks_location_count(const struct stacks *stacks) {
 }
 
 uint32_t stacks_count(const struct stacks *stacks) {
-    size_t count = 0;
-    for (size_t i = 0; i < LOCK_SHARDS; i++)
-        count += stacks->stacks.shards[i].items.count;
-    return (uint32_t)count;
+    return stacks->stack_count;
 }

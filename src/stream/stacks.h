@@ -4,6 +4,7 @@
 // tables, but no output may depend on their order.
 #pragma once
 
+#include "base/threads/workers.h"
 #include "binary/module.h"
 #include "unwind/unwind.h"
 
@@ -30,6 +31,7 @@ struct location {
 
 struct stack {
     uint32_t depth;
+    uint32_t number;      // see stacks_drain
     uint32_t locations[]; // innermost first, and at least one: the sampled address
 };
 
@@ -56,7 +58,16 @@ const struct stack *stacks_intern(struct stacks *stacks, const uint32_t *locatio
 const struct stack *stacks_alone(const struct stacks *stacks, uint32_t location);
 uint64_t stacks_hash(const uint32_t *locations, uint32_t depth);
 
+// Neither of these two may run beside any other call. The first frees what only finding a stack
+// needs, until the next is added.
+void stacks_rest(struct stacks *stacks);
+// Frees all stacks of more than one frame, some at a time, after showing each to `visit` on a
+// worker. Their numbers are below stacks_count.
+void stacks_drain(struct stacks *stacks, struct workers *workers,
+                  void (*visit)(void *context, const struct stack *stack, size_t worker),
+                  void *context);
+
 const struct location *stacks_location(const struct stacks *stacks, uint32_t id);
 uint32_t stacks_location_count(const struct stacks *stacks);
-// Of more than one frame. No other thread may be adding any.
+// Of more than one frame.
 uint32_t stacks_count(const struct stacks *stacks);

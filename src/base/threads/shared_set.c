@@ -1,11 +1,19 @@
 #include "base/threads/shared_set.h"
 
+void set_shard_deinit(struct set_shard *shard) {
+    hash_index_deinit(&shard->index);
+    vec_free(&shard->items);
+    arena_deinit(&shard->arena);
+}
+
 void shared_set_deinit(struct shared_set *set) {
-    for (struct set_shard *shard = set->shards; shard < set->shards + LOCK_SHARDS; shard++) {
-        hash_index_deinit(&shard->index);
-        vec_free(&shard->items);
-        arena_deinit(&shard->arena);
-    }
+    for (size_t i = 0; i < LOCK_SHARDS; i++)
+        set_shard_deinit(&set->shards[i]);
+}
+
+void shared_set_drop_indexes(struct shared_set *set) {
+    for (size_t i = 0; i < LOCK_SHARDS; i++)
+        hash_index_deinit(&set->shards[i].index);
 }
 
 const char *shared_set_intern_n(struct shared_set *texts, const char *text, size_t length) {

@@ -25,7 +25,11 @@ struct shared_set {
     } shards[LOCK_SHARDS];
 };
 
+// Both leave it empty.
 void shared_set_deinit(struct shared_set *set);
+void set_shard_deinit(struct set_shard *shard);
+// Keeps the items, which can then no longer be found.
+void shared_set_drop_indexes(struct shared_set *set);
 
 #define HOLD_SHARD(name, set, hash)                                                                \
     struct set_shard *(name) = &(set)->shards[lock_shard_of(hash)];                                \

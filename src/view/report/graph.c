@@ -220,7 +220,8 @@ static void print_stacks(struct printer *printer) {
 
 void report_graph_print(const struct rows *rows, const struct row *row,
                         const struct graph_options *options, struct output *out) {
-    AUTO(calltree) *tree = calltree_under_row(rows, row, options->direction);
+    AUTO(calltree) *tree = calltree_under_row(
+        rows, row, options->direction, options->style == GRAPH_ABSOLUTE ? options->threshold : 0);
     struct printer printer = {.options = options, .total = rows->total, .tree = tree, .out = out};
     if (options->style == GRAPH_FLAT || options->style == GRAPH_FOLDED)
         print_stacks(&printer);
