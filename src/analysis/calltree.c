@@ -23,6 +23,7 @@ struct child {
 struct calltree {
     const struct profile *profile;
     uint32_t step; // added to a strand's `next` at each level, modulo 2^32
+    double least;  // lighter children are left in any order, after the others
     struct call_node root;
     struct arena arena;
     VEC(struct strand) strands; // a node's lie side by side
@@ -130,7 +131,7 @@ static bool has_only_light_callees(const struct rows *rows, const struct row *ro
             classes[i] += part->to_callees[i];
     }
     for (size_t i = 0; i < CALLEE_CLASSES; i++)
-        if (classes[i] >= least * ROUNDING_MARGIN)
+        if (classes[i] >= least)
             return false;
     return true;
 }
@@ -152,7 +153,8 @@ static struct calltree *tree_of_row(const struct rows *rows, const struct row *r
                                     enum tree_direction direction, bool self_in_full,
                                     double least) {
     struct calltree *tree = begin_tree(rows->profile, direction);
-    bool only_self = direction == TOWARD_CALLEES && has_only_light_callees(rows, row, least);
+    tree->least = least * ROUNDING_MARGIN;
+    bool only_self = direction == TOWARD_CALLEES && has_only_light_callees(rows, row, tree->least);
     if (only_self)
         add_calls_as_one(tree, rows, row);
     VEC_EACH (share, &rows->index->shares) {
@@ -299,6 +301,19 @@ static int compare_nodes(const void *left, const void *right) {
                                               : compare_u64(a->function->id, b->function->id);
 }
 
+static void sort_children(const struct calltree *tree, struct call_node *node) {
+    size_t heavy = 0;
+    for (size_t i = 0; i < node->child_count; i++) {
+        struct call_node child = node->children[i];
+        if ((double)child.total.scaled < tree->least)
+            continue;
+        node->children[i] = node->children[heavy];
+        node->children[heavy++] = child;
+    }
+    if (heavy > 1)
+        qsort(node->children, heavy, sizeof *node->children, compare_nodes);
+}
+
 void calltree_expand(struct calltree *tree, struct call_node *node) {
     if (node->expanded)
         return;
@@ -334,8 +349,7 @@ void calltree_expand(struct calltree *tree, struct call_node *node) {
         struct call_node *child = &node->children[tree->child_of_strand.items[i]];
         child->strands[child->strand_count++] = tree->moving.items[i];
     }
-    if (node->child_count > 1)
-        qsort(node->children, node->child_count, sizeof *node->children, compare_nodes);
+    sort_children(tree, node);
 }
 
 struct call_node *calltree_end_of_trunk(struct calltree *tree) {

@@ -8,7 +8,7 @@
 
 enum {
     PATHS_PER_TASK = 2048,
-    READ_AHEAD = 8,
+    READ_AHEAD = 16,
     WORKERS_APART = 3,      // unused items, which keep two workers off one cache line
     MOST_MODULES_NOTED = 4, // each with its cure
     MOST_MODULES_LISTED = 6
@@ -144,9 +144,12 @@ static void judge_by_roots(const struct profile *profile, uint32_t event,
                            struct completeness *result) {
     AUTO_FREE struct weights *as_root =
         NEW_ARRAY(struct weights, names_function_count(profile->names));
-    VEC_EACH (entry, &profile->entries)
+    VEC_EACH (entry, &profile->entries) {
+        if (vec_last(&profile->entries) - entry >= READ_AHEAD)
+            prefetch_bytes(entry[READ_AHEAD].path, 128);
         if (entry->key.event == event)
             weights_add(&as_root[entry->path->functions[entry->path->depth - 1]], &entry->weights);
+    }
     uint64_t weights[CAUSE_COUNT] = {0};
     for (uint32_t id = 0; id < names_function_count(profile->names); id++) {
         uint64_t weight = result->by_time ? as_root[id].time_ns : as_root[id].samples;
@@ -251,8 +254,11 @@ static void count_nameless(const struct profile *profile, struct map *modules) {
     if (!modules->count)
         return;
     AUTO_FREE uint64_t *samples = NEW_ARRAY(uint64_t, profile->paths.count);
-    VEC_EACH (entry, &profile->entries)
+    VEC_EACH (entry, &profile->entries) {
+        if (vec_last(&profile->entries) - entry >= READ_AHEAD)
+            prefetch(entry[READ_AHEAD].path);
         samples[entry->path->id] += entry->weights.samples;
+    }
     struct workers *workers = profile->workspace->workers;
     size_t stride = modules->count + WORKERS_APART;
     AUTO_FREE struct nameless *found = NEW_ARRAY(struct nameless, workers_count(workers) * stride);

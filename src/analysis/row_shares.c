@@ -4,6 +4,7 @@
 
 enum {
     SMALLEST_SHARE = 2048,
+    LIKELY_DEPTH = 32,
     READ_AHEAD = 8
 };
 
@@ -11,11 +12,16 @@ struct last_part {
     uint32_t context, number_after;
 };
 
+struct frame_part {
+    uint32_t part, frame;
+};
+
 struct counter {
     const struct rows *rows;
     size_t events, weights_size;
     struct row_share share;
     VEC(struct last_part) last_of_site; // most sites occur in one context, which saves a lookup
+    VEC(struct frame_part) frames;      // of the bundle at hand
     u32_vec visits;                     // the parts that each bundle of the first event counts for
     u32_vec visit_ends;                 // by bundle
 };
@@ -51,59 +57,71 @@ static inline uint32_t part_number(struct counter *counter, uint32_t number, str
     return counter->last_of_site.items[key.site].number_after - 1;
 }
 
-// The bundle at hand.
-struct counted_bundle {
-    uint32_t number, context, event;
-    const struct path *path;
-    struct weights weights;
-};
-
-// Returns the number of the part.
-static inline __attribute__((always_inline)) uint32_t
-count_frame(struct counter *counter, const struct counted_bundle *bundle, uint32_t site,
-            uint32_t frame) {
-    uint32_t at = part_number(counter, bundle->number, (struct row_key){bundle->context, site});
-    struct row_part *part = (struct row_part *)counter->share.parts.items + at;
-    if (part->only_inlined)
-        offer_function(counter->rows->profile, part, bundle->path->functions[frame]);
-    if (part->last_bundle == bundle->number + 1)
-        return at;
-    part->last_bundle = bundle->number + 1;
-    weights_add(
-        &counter->share.weights.items[at * counter->weights_size + counter->events + bundle->event],
-        &bundle->weights);
-    if (!bundle->event) {
-        part->member_count++;
-        vec_push(&counter->visits, at);
+// Lists the parts of a bundle's frames, its own first, and returns how many there are.
+static size_t find_parts(struct counter *counter, uint32_t number) {
+    const struct rows_index *index = counter->rows->index;
+    const struct bundle bundle = index->bundles.items[number];
+    const uint32_t *sites = index->sites_of_bundle ? index->sites_of_bundle[number] : NULL;
+    const uint32_t *site_of_function = index->site_of_function, *functions = bundle.path->functions;
+    size_t depth = counter->rows->options.children ? bundle.path->depth : 0, count = 0;
+    vec_reserve(&counter->frames, depth + 1);
+    struct frame_part *frames = counter->frames.items;
+    frames[count++] = (struct frame_part){
+        part_number(counter, number, (struct row_key){bundle.context, bundle.self_site}),
+        bundle.path->self};
+    for (size_t frame = 0; frame < depth; frame++) {
+        struct row_key key = {bundle.context,
+                              sites ? sites[frame] : site_of_function[functions[frame]]};
+        if (key.site != NO_SITE)
+            frames[count++] =
+                (struct frame_part){part_number(counter, number, key), (uint32_t)frame};
     }
-    return at;
+    return count;
+}
+
+static void count_self(struct counter *counter, const struct bundle *bundle, uint32_t part) {
+    const struct rows *rows = counter->rows;
+    uint32_t event = bundle_event(rows, bundle);
+    ((struct row_part *)counter->share.parts.items)[part].self_count += !event;
+    struct weights *own = counter->share.weights.items + part * counter->weights_size + event;
+    weights_add(own, bundle_weights(rows, bundle));
+    const struct path *path = bundle->path;
+    if (rows->options.by_mode &&
+        profile_function(rows->profile, path->functions[path->self])->cpumode ==
+            PERF_RECORD_MISC_KERNEL)
+        weights_add(own + 2 * counter->events, bundle_weights(rows, bundle));
 }
 
 static void count_bundle(struct counter *counter, uint32_t number) {
     const struct rows *rows = counter->rows;
-    const struct bundle *whole = &rows->index->bundles.items[number];
-    const struct path *path = whole->path;
-    const struct counted_bundle bundle = {number, whole->context, bundle_event(rows, whole), path,
-                                          *bundle_weights(rows, whole)};
-    uint32_t self = count_frame(counter, &bundle, whole->self_site, path->self);
-    ((struct row_part *)counter->share.parts.items)[self].self_count += !bundle.event;
-    struct weights *own =
-        counter->share.weights.items + self * counter->weights_size + bundle.event;
-    weights_add(own, &bundle.weights);
-    if (rows->options.by_mode &&
-        profile_function(rows->profile, path->functions[path->self])->cpumode ==
-            PERF_RECORD_MISC_KERNEL)
-        weights_add(own + 2 * counter->events, &bundle.weights);
-    double scaled = bundle.event ? 0 : (double)bundle.weights.scaled;
-    for (uint32_t frame = 0; rows->options.children && frame < path->depth; frame++) {
-        uint32_t site = bundle_site(rows->index, whole, frame);
-        if (site == NO_SITE)
+    const struct bundle *bundle = &rows->index->bundles.items[number];
+    size_t count = find_parts(counter, number);
+    const struct frame_part *frames = counter->frames.items;
+    count_self(counter, bundle, frames->part);
+
+    const uint32_t *functions = bundle->path->functions, event = bundle_event(rows, bundle);
+    const struct weights weights = *bundle_weights(rows, bundle);
+    const size_t weights_size = counter->weights_size;
+    struct weights *children = counter->share.weights.items + counter->events + event;
+    struct row_part *parts = counter->share.parts.items;
+    vec_reserve(&counter->visits, counter->visits.count + count);
+    uint32_t *visit = counter->visits.items + counter->visits.count;
+    for (size_t i = 0; i < count; i++) {
+        const struct frame_part at = frames[i];
+        struct row_part *part = &parts[at.part];
+        if (part->only_inlined)
+            offer_function(rows->profile, part, functions[at.frame]);
+        if (i && at.frame && !event)
+            part->to_callees[functions[at.frame - 1] % CALLEE_CLASSES] += (double)weights.scaled;
+        if (part->last_bundle == number + 1)
             continue;
-        uint32_t at = count_frame(counter, &bundle, site, frame);
-        if (frame)
-            ((struct row_part *)counter->share.parts.items)[at]
-                .to_callees[path->functions[frame - 1] % CALLEE_CLASSES] += scaled;
+        part->last_bundle = number + 1;
+        weights_add(&children[at.part * weights_size], &weights);
+        part->member_count += !event;
+        *visit = at.part;
+        visit += !event;
     }
+    counter->visits.count = (size_t)(visit - counter->visits.items);
     vec_push(&counter->visit_ends, (uint32_t)counter->visits.count);
 }
 
@@ -119,10 +137,10 @@ static void list_members(struct counter *counter) {
         total += part->member_count;
     }
     uint16_t *members = share->members = mem_resize(NULL, total, sizeof *share->members);
-    for (uint32_t i = 0, visit = 0; i < share->count; i++)
+    const uint32_t *visits = counter->visits.items;
+    for (size_t i = 0, visit = 0, count = share->count; i < count; i++)
         for (size_t first = visit, end = counter->visit_ends.items[i]; visit < end; visit++)
-            members[next[2 * (size_t)counter->visits.items[visit] + (visit > first)]++] =
-                (uint16_t)i;
+            members[next[2 * (size_t)visits[visit] + (visit > first)]++] = (uint16_t)i;
 }
 
 static void count_share(void *context, size_t index, size_t worker) {
@@ -132,6 +150,7 @@ static void count_share(void *context, size_t index, size_t worker) {
                               .share = rows->index->shares.items[index]};
     const struct bundle *bundles = rows->index->bundles.items;
     uint32_t end = counter.share.first + counter.share.count;
+    vec_reserve(&counter.visits, (size_t)counter.share.count * LIKELY_DEPTH);
     for (uint32_t number = counter.share.first; number < end; number++) {
         if (number + READ_AHEAD < end)
             prefetch_bytes(bundles[number + READ_AHEAD].path, 192);
@@ -140,6 +159,7 @@ static void count_share(void *context, size_t index, size_t worker) {
     list_members(&counter);
     rows->index->shares.items[index] = counter.share;
     vec_free(&counter.last_of_site);
+    vec_free(&counter.frames);
     vec_free(&counter.visits);
     vec_free(&counter.visit_ends);
 }

@@ -349,12 +349,18 @@ const struct place *names_place(struct names *names, uint32_t location) {
 }
 
 void names_append_functions(const struct names *names, const struct stack *stack, u32_vec *ids) {
-    for (uint32_t i = 0; i < stack->depth; i++) {
-        const struct named *named = &names->locations.items[stack->locations[i]];
-        vec_reserve(ids, ids->count + named->id_count);
-        for (uint32_t j = 0; j < named->id_count; j++)
-            ids->items[ids->count++] = names->ids.items[named->first_id + j];
+    const struct named *all = names->locations.items;
+    const uint32_t *known = names->ids.items;
+    size_t count = ids->count, depth = stack->depth;
+    vec_reserve(ids, count + depth);
+    for (size_t i = 0; i < depth; i++) {
+        const struct named named = all[stack->locations[i]];
+        if (named.id_count > 1)
+            vec_reserve(ids, count + named.id_count + depth - i);
+        for (uint32_t j = 0; j < named.id_count; j++)
+            ids->items[count++] = known[named.first_id + j];
     }
+    ids->count = count;
 }
 
 uint32_t names_function_count(const struct names *names) {

@@ -6,7 +6,8 @@
 
 enum {
     ENTRIES_PER_TASK = 512,
-    READ_AHEAD = 8
+    AT_ONCE = 16,
+    READ_AHEAD = 16
 };
 
 struct speller {
@@ -35,15 +36,9 @@ void path_table_clear(struct path_table *table) {
     table->paths->count = 0;
 }
 
-static const struct path *path_of(const struct assignment *assignment, const struct stack *stack,
-                                  size_t worker) {
-    struct speller *speller = &assignment->table->spellers[worker];
-    speller->functions.count = 0;
-    names_append_functions(assignment->names, stack, &speller->functions);
-    const uint32_t *functions = speller->functions.items;
-    uint32_t depth = (uint32_t)speller->functions.count;
+static const struct path *intern(const struct assignment *assignment, struct speller *speller,
+                                 const uint32_t *functions, uint32_t depth, uint64_t hash) {
     size_t size = depth * sizeof *functions;
-    uint64_t hash = hash_bytes(functions, size);
     HOLD_SHARD(shard, &assignment->table->known, hash);
     struct hash_probe probe = hash_probe(hash);
     for (const struct path *path; (path = set_shard_next(shard, &probe));)
@@ -56,6 +51,28 @@ static const struct path *path_of(const struct assignment *assignment, const str
         path->self++;
     memcpy(path->functions, functions, size);
     return set_shard_add(shard, hash, path);
+}
+
+// For up to AT_ONCE, whose cache misses can then overlap.
+static void find_paths(const struct assignment *assignment, const struct stack *const *stacks,
+                       size_t count, size_t worker, const struct path **paths) {
+    struct speller *speller = &assignment->table->spellers[worker];
+    u32_vec *functions = &speller->functions;
+    uint64_t hashes[AT_ONCE];
+    size_t starts[AT_ONCE + 1] = {0};
+    functions->count = 0;
+    for (size_t i = 0; i < count; i++)
+        prefetch_bytes(stacks[i], 128);
+    for (size_t i = 0; i < count; i++) {
+        names_append_functions(assignment->names, stacks[i], functions);
+        starts[i + 1] = functions->count;
+        hashes[i] = hash_bytes(functions->items + starts[i],
+                               (starts[i + 1] - starts[i]) * sizeof(uint32_t));
+        shared_set_prefetch(&assignment->table->known, hashes[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        paths[i] = intern(assignment, speller, functions->items + starts[i],
+                          (uint32_t)(starts[i + 1] - starts[i]), hashes[i]);
 }
 
 static void make_spellers(struct path_table *table) {
@@ -78,10 +95,15 @@ static void number_paths(struct path_table *table, const entry_vec *entries, siz
 static void assign_some(void *context, size_t start, size_t end, size_t worker) {
     const struct assignment *assignment = context;
     struct entry *entries = assignment->entries;
-    for (size_t i = start; i < end; i++) {
-        if (i + READ_AHEAD < end)
-            prefetch_bytes(entries[i + READ_AHEAD].key.stack, 128);
-        entries[i].path = path_of(assignment, entries[i].key.stack, worker);
+    const struct stack *stacks[AT_ONCE];
+    const struct path *paths[AT_ONCE];
+    for (; start < end; start += AT_ONCE) {
+        size_t count = min_u64(end - start, AT_ONCE);
+        for (size_t i = 0; i < count; i++)
+            stacks[i] = entries[start + i].key.stack;
+        find_paths(assignment, stacks, count, worker, paths);
+        for (size_t i = 0; i < count; i++)
+            entries[start + i].path = paths[i];
     }
 }
 
@@ -104,9 +126,11 @@ static void let_go_of_stacks(void *context, size_t start, size_t end, size_t wor
         if (i + READ_AHEAD < end)
             prefetch(entry[READ_AHEAD].key.stack);
         const struct stack *stack = entry->key.stack;
-        entry->path = stack->depth == 1 ? path_of(assignment, stack, worker) : NULL;
-        if (entry->path)
+        entry->path = NULL;
+        if (stack->depth == 1) {
+            find_paths(assignment, &stack, 1, worker, &entry->path);
             continue;
+        }
         assignment->stack_of_entry[i] = stack->number;
         atomic_store_explicit(&assignment->path_of_stack[stack->number], &wanted,
                               memory_order_relaxed);
@@ -114,11 +138,24 @@ static void let_go_of_stacks(void *context, size_t start, size_t end, size_t wor
     }
 }
 
-static void replace_stack(void *context, const struct stack *stack, size_t worker) {
+static void replace_stacks(void *context, const struct stack *const *stacks, size_t total,
+                           size_t worker) {
     const struct assignment *assignment = context;
-    _Atomic(const struct path *) *path = &assignment->path_of_stack[stack->number];
-    if (atomic_load_explicit(path, memory_order_relaxed))
-        atomic_store_explicit(path, path_of(assignment, stack, worker), memory_order_relaxed);
+    _Atomic(const struct path *) *known = assignment->path_of_stack;
+    const struct stack *wanted[AT_ONCE];
+    const struct path *paths[AT_ONCE];
+    for (size_t at = 0; at < total;) {
+        size_t count = 0;
+        for (; at < total && count < AT_ONCE; at++) {
+            if (at + READ_AHEAD < total)
+                prefetch((const void *)&known[stacks[at + READ_AHEAD]->number]);
+            if (atomic_load_explicit(&known[stacks[at]->number], memory_order_relaxed))
+                wanted[count++] = stacks[at];
+        }
+        find_paths(assignment, wanted, count, worker, paths);
+        for (size_t i = 0; i < count; i++)
+            atomic_store_explicit(&known[wanted[i]->number], paths[i], memory_order_relaxed);
+    }
 }
 
 static void take_paths(void *context, size_t start, size_t end, size_t worker) {
@@ -140,11 +177,12 @@ void paths_replace_stacks(struct path_table *table, const struct names *names,
                                     mem_zeroed(stacks_count(stacks), sizeof(void *))};
     workers_for_slices(table->workers, entries->count, ENTRIES_PER_TASK, let_go_of_stacks,
                        &assignment);
-    stacks_drain(stacks, table->workers, replace_stack, &assignment);
+    stacks_drain(stacks, table->workers, replace_stacks, &assignment);
     workers_for_slices(table->workers, entries->count, ENTRIES_PER_TASK, take_paths, &assignment);
     free(assignment.stack_of_entry);
     free(assignment.path_of_stack);
     shared_set_deinit(&table->known);
     mem_give_back(entries->count * 4 * sizeof(void *));
+    vec_reserve(table->paths, entries->count);
     number_paths(table, entries, 0);
 }

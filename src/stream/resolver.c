@@ -4,16 +4,23 @@
 #include "stream/script_view.h"
 
 enum {
-    STACK_SLOTS = 1 << 15,
+    STACK_SLOTS = 1 << 14,
     READ_AHEAD = 4,
     BYTES_READ_AHEAD = 512,
     STACK_READ_AHEAD = 8192,
-    MOST_KEPT_CALLERS = 256
+    MOST_KEPT_CALLERS = 256,
+    MOST_WAITING = 16
 };
 
 struct cached_stack {
     uint64_t hash;
     const struct stack *stack;
+};
+
+struct waiting_stack {
+    const struct stack **result;
+    uint64_t hash;
+    uint32_t start, depth; // in waiting_locations
 };
 
 // The outermost frames of the last sample, of which the thread's next one mostly has many too.
@@ -32,6 +39,9 @@ struct resolver {
     struct cached_stack *stacks; // spares most samples the lock of the shared table
 
     struct last_callers last;
+    struct waiting_stack waiting[MOST_WAITING];
+    size_t waiting_count;
+    u32_vec waiting_locations;
 
     // The frames of the sample at hand.
     u32_vec locations;
@@ -54,6 +64,7 @@ void resolver_destroy(struct resolver *resolver) {
     address_cache_deinit(&resolver->cache);
     free(resolver->stacks);
     chain_builder_deinit(&resolver->chains);
+    vec_free(&resolver->waiting_locations);
     vec_free(&resolver->locations);
     vec_free(&resolver->addresses);
     free(resolver);
@@ -169,19 +180,53 @@ static void add_chain(struct resolver *resolver, struct stream_item *item, struc
     }
 }
 
-static const struct stack *intern(struct resolver *resolver) {
-    struct stacks *stacks = resolver->cache.workspace->stacks;
-    const uint32_t *locations = resolver->locations.items;
-    uint32_t depth = (uint32_t)resolver->locations.count;
-    if (depth == 1)
-        return stacks_alone(stacks, locations[0]);
+static struct cached_stack *stack_slot(struct resolver *resolver, uint64_t hash) {
     if (!resolver->stacks)
         resolver->stacks = NEW_ARRAY(struct cached_stack, STACK_SLOTS);
+    return &resolver->stacks[hash % STACK_SLOTS];
+}
+
+// Finding a stack misses the cache twice. For many at once, those misses can overlap.
+static void intern_waiting(struct resolver *resolver) {
+    struct stacks *stacks = resolver->cache.workspace->stacks;
+    const struct waiting_stack *end = resolver->waiting + resolver->waiting_count;
+    for (const struct waiting_stack *each = resolver->waiting; each < end; each++) {
+        const struct cached_stack *slot = stack_slot(resolver, each->hash);
+        if (slot->hash == each->hash)
+            prefetch_bytes(slot->stack, sizeof *slot->stack + each->depth * sizeof(uint32_t));
+        else
+            stacks_prefetch(stacks, each->hash);
+    }
+    for (const struct waiting_stack *each = resolver->waiting; each < end; each++) {
+        const uint32_t *locations = resolver->waiting_locations.items + each->start;
+        struct cached_stack *slot = stack_slot(resolver, each->hash);
+        if (slot->hash != each->hash || !slot->stack ||
+            !stack_has(slot->stack, locations, each->depth))
+            *slot = (struct cached_stack){
+                each->hash, stacks_intern(stacks, locations, each->depth, each->hash)};
+        *each->result = slot->stack;
+    }
+    resolver->waiting_count = resolver->waiting_locations.count = 0;
+}
+
+// The stack of the frames at hand is put there by intern_waiting, at the latest.
+static void intern_soon(struct resolver *resolver, const struct stack **stack) {
+    const uint32_t *locations = resolver->locations.items;
+    uint32_t depth = (uint32_t)resolver->locations.count;
+    if (depth == 1) {
+        *stack = stacks_alone(resolver->cache.workspace->stacks, locations[0]);
+        return;
+    }
+    if (resolver->waiting_count == MOST_WAITING)
+        intern_waiting(resolver);
+    u32_vec *kept = &resolver->waiting_locations;
     uint64_t hash = stacks_hash(locations, depth);
-    struct cached_stack *slot = &resolver->stacks[hash % STACK_SLOTS];
-    if (slot->hash != hash || !slot->stack || !stack_has(slot->stack, locations, depth))
-        *slot = (struct cached_stack){hash, stacks_intern(stacks, locations, depth, hash)};
-    return slot->stack;
+    prefetch(stack_slot(resolver, hash));
+    resolver->waiting[resolver->waiting_count++] =
+        (struct waiting_stack){stack, hash, (uint32_t)kept->count, depth};
+    vec_reserve(kept, kept->count + depth);
+    memcpy(kept->items + kept->count, locations, depth * sizeof *locations);
+    kept->count += depth;
 }
 
 // The overflow of a counter that leaves out the kernel may be delivered only after the thread has
@@ -232,8 +277,8 @@ static void add_whole_stack(struct resolver *resolver, struct batch *batch,
     }
 }
 
-static void resolve_sample(struct resolver *resolver, struct batch *batch,
-                           struct pending *pending) {
+static void resolve_sample(struct resolver *resolver, struct batch *batch, struct pending *pending,
+                           const struct stack **stack) {
     const struct stream_options *options = &resolver->options;
     struct workspace *workspace = resolver->cache.workspace;
     struct stream_item *item = &pending->item;
@@ -259,15 +304,15 @@ static void resolve_sample(struct resolver *resolver, struct batch *batch,
         } else if (item->is_wait || options->addresses) {
             add_frame(resolver, locate_sampled(resolver, item), item->ip);
         } else {
-            item->stack = stacks_alone(workspace->stacks, locate_sampled(resolver, item));
+            *stack = stacks_alone(workspace->stacks, locate_sampled(resolver, item));
             return;
         }
     }
     if (options->most_frames && resolver->locations.count > options->most_frames)
         resolver->locations.count = options->most_frames;
-    item->stack = intern(resolver);
+    intern_soon(resolver, stack);
     if (options->addresses)
-        batch_give_addresses(batch, pending, resolver->addresses.items, item->stack->depth);
+        batch_give_addresses(batch, pending, resolver->addresses.items, resolver->locations.count);
 }
 
 // A copied stack has its registers at the start of its record, and its size at the end.
@@ -325,10 +370,10 @@ void resolver_run_alike(struct resolver *resolver, struct batch *batch, struct p
         item->ip = sample->ip;
         item->stack_end = STACK_COMPLETE;
         item->end_known = false;
-        resolve_sample(resolver, batch, like);
-        sample->stack = item->stack;
+        resolve_sample(resolver, batch, like, &sample->stack);
         sample->stack_end = (uint8_t)(item->end_known ? item->stack_end : STACK_END_COUNT);
     }
+    intern_waiting(resolver);
     cache->new_hits = NULL;
 }
 
@@ -338,7 +383,8 @@ void resolver_run(struct resolver *resolver, struct batch *batch) {
     VEC_EACH (pending, &batch->items) {
         resolver_read_ahead(resolver, pending, vec_last(&batch->items));
         if (pending->item.kind == ITEM_SAMPLE)
-            resolve_sample(resolver, batch, pending);
+            resolve_sample(resolver, batch, pending, &pending->item.stack);
     }
+    intern_waiting(resolver);
     resolver->cache.new_hits = NULL;
 }

@@ -99,32 +99,34 @@ const struct stack *stacks_intern(struct stacks *stacks, const uint32_t *locatio
     return set_shard_add(shard, hash, stack);
 }
 
+void stacks_prefetch(const struct stacks *stacks, uint64_t hash) {
+    shared_set_prefetch(&stacks->stacks, hash);
+}
+
 void stacks_rest(struct stacks *stacks) {
     shared_set_drop_indexes(&stacks->stacks);
 }
 
 struct draining {
     struct stacks *stacks;
-    void (*visit)(void *context, const struct stack *stack, size_t worker);
+    void (*visit)(void *context, const struct stack *const *some, size_t count, size_t worker);
     void *context;
 };
 
 static void drain_shard(void *context, size_t index, size_t worker) {
     const struct draining *draining = context;
     struct set_shard *shard = &draining->stacks->stacks.shards[index];
-    size_t bytes = 0;
-    VEC_EACH (item, &shard->items) {
-        const struct stack *stack = *item;
-        draining->visit(draining->context, stack, worker);
-        bytes += sizeof *stack + stack->depth * sizeof *stack->locations;
-    }
+    size_t bytes = arena_size(&shard->arena);
+    draining->visit(draining->context, (const struct stack *const *)shard->items.items,
+                    shard->items.count, worker);
     set_shard_deinit(shard);
     if (index % SHARDS_AT_ONCE == SHARDS_AT_ONCE - 1)
         mem_give_back(SHARDS_AT_ONCE * bytes);
 }
 
 void stacks_drain(struct stacks *stacks, struct workers *workers,
-                  void (*visit)(void *context, const struct stack *stack, size_t worker),
+                  void (*visit)(void *context, const struct stack *const *some, size_t count,
+                                size_t worker),
                   void *context) {
     workers_for(workers, LOCK_SHARDS, drain_shard, &(struct draining){stacks, visit, context});
     stacks->stack_count = 0;

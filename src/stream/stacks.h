@@ -54,17 +54,20 @@ uint32_t stacks_intern_location(struct stacks *stacks, const struct location *lo
 // `hash` is stacks_hash of the locations.
 const struct stack *stacks_intern(struct stacks *stacks, const uint32_t *locations, uint32_t depth,
                                   uint64_t hash);
-// The same for a stack of one frame, and quicker.
+// Starts to load what that will need.
+void stacks_prefetch(const struct stacks *stacks, uint64_t hash);
+// As stacks_intern for a stack of one frame, and quicker.
 const struct stack *stacks_alone(const struct stacks *stacks, uint32_t location);
 uint64_t stacks_hash(const uint32_t *locations, uint32_t depth);
 
 // Neither of these two may run beside any other call. The first frees what only finding a stack
 // needs, until the next is added.
 void stacks_rest(struct stacks *stacks);
-// Frees all stacks of more than one frame, some at a time, after showing each to `visit` on a
+// Frees all stacks of more than one frame, some at a time, after showing them to `visit` on a
 // worker. Their numbers are below stacks_count.
 void stacks_drain(struct stacks *stacks, struct workers *workers,
-                  void (*visit)(void *context, const struct stack *stack, size_t worker),
+                  void (*visit)(void *context, const struct stack *const *some, size_t count,
+                                size_t worker),
                   void *context);
 
 const struct location *stacks_location(const struct stacks *stacks, uint32_t id);

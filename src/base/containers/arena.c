@@ -4,7 +4,7 @@
 
 enum {
     FIRST_BLOCK = 256,
-    LARGEST_BLOCK = 1 << 20
+    LARGEST_BLOCK = (4 << 20) - 64 // with its header, two huge pages
 };
 
 struct arena_block {
@@ -44,6 +44,13 @@ char *arena_string(struct arena *arena, const char *text, size_t length) {
     char *copy = memcpy(arena_take(arena, length + 1), text, length);
     copy[length] = '\0';
     return copy;
+}
+
+size_t arena_size(const struct arena *arena) {
+    size_t size = 0;
+    for (const struct arena_block *block = arena->newest; block; block = block->older)
+        size += block->size;
+    return size;
 }
 
 void arena_deinit(struct arena *arena) {

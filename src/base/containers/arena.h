@@ -17,4 +17,6 @@ void *arena_take(struct arena *arena, size_t size);
 void *arena_copy(struct arena *arena, const void *bytes, size_t size);
 // Adds the terminating NUL.
 char *arena_string(struct arena *arena, const char *text, size_t length);
+// Of all its blocks.
+size_t arena_size(const struct arena *arena);
 void arena_deinit(struct arena *arena);

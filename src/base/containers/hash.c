@@ -1,5 +1,7 @@
 #include "base/containers/hash.h"
 
+#include <string.h>
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -14,13 +16,17 @@ static void place(struct hash_index *index, struct hash_slot slot) {
     index->slots[at] = slot;
 }
 
-static void grow(struct hash_index *index) {
+void hash_index_reserve(struct hash_index *index, size_t count) {
+    size_t old_size = index->slots ? (size_t)index->mask + 1 : 0, size = max_u64(old_size, 16);
+    while (size / 2 < count)
+        size *= 2;
+    if (size == old_size)
+        return;
     AUTO_FREE struct hash_slot *old = index->slots;
-    size_t old_size = old ? (size_t)index->mask + 1 : 0;
-    size_t size = old ? old_size * 2 : 16;
     if (size > UINT32_MAX)
         out_of_memory();
-    index->slots = NEW_ARRAY(struct hash_slot, size);
+    // Written at once: a page that is read first would fault twice.
+    index->slots = memset(mem_block(size * sizeof *old), 0, size * sizeof *old);
     index->mask = (uint32_t)(size - 1);
     for (size_t i = 0; i < old_size; i++)
         if (old[i].position_after)
@@ -29,7 +35,7 @@ static void grow(struct hash_index *index) {
 
 void hash_index_add(struct hash_index *index, uint64_t hash, size_t position) {
     if (!index->slots || index->count > index->mask / 2)
-        grow(index);
+        hash_index_reserve(index, (size_t)index->count + 1);
     place(index, (struct hash_slot){(uint32_t)hash, (uint32_t)position + 1});
     index->count++;
 }

@@ -9,6 +9,8 @@
 //     set_shard_add(shard, hash, make(wanted));
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/containers/arena.h"
 #include "base/containers/hash.h"
 #include "base/containers/vec.h"
@@ -20,8 +22,9 @@ struct shared_set {
         pthread_mutex_t lock;
         struct hash_index index;
         VEC(void *) items;
-        struct arena arena; // for the caller's items, while it holds the shard
-        char apart[32];     // from the next shard's cache lines
+        struct arena arena;             // for the caller's items, while it holds the shard
+        _Atomic(uintptr_t) slots, mask; // copies of the index's, to prefetch by without the lock
+        char apart[24];                 // from the next shard's cache lines
     } shards[LOCK_SHARDS];
 };
 
@@ -35,6 +38,14 @@ void shared_set_drop_indexes(struct shared_set *set);
     struct set_shard *(name) = &(set)->shards[lock_shard_of(hash)];                                \
     HOLD_LOCK(&(name)->lock)
 
+// The address may be out of date, which does a prefetch no harm.
+static inline void shared_set_prefetch(const struct shared_set *set, uint64_t hash) {
+    const struct set_shard *shard = &set->shards[lock_shard_of(hash)];
+    uintptr_t slot = hash & atomic_load_explicit(&shard->mask, memory_order_relaxed);
+    prefetch((const void *)(atomic_load_explicit(&shard->slots, memory_order_relaxed) +
+                            slot * sizeof(struct hash_slot)));
+}
+
 static inline void *set_shard_next(const struct set_shard *shard, struct hash_probe *probe) {
     return hash_index_next(&shard->index, probe) ? shard->items.items[probe->position] : NULL;
 }
@@ -43,6 +54,8 @@ static inline void *set_shard_next(const struct set_shard *shard, struct hash_pr
 static inline void *set_shard_add(struct set_shard *shard, uint64_t hash, void *item) {
     hash_index_add(&shard->index, hash, shard->items.count);
     vec_push(&shard->items, item);
+    atomic_store_explicit(&shard->slots, (uintptr_t)shard->index.slots, memory_order_relaxed);
+    atomic_store_explicit(&shard->mask, shard->index.mask, memory_order_relaxed);
     return item;
 }
 
