@@ -183,14 +183,15 @@ static void read_fields(struct abbreviations *table, struct cursor *cursor,
         if (!attribute && !form)
             return;
         int64_t constant = form == DW_FORM_implicit_const ? cursor_sleb128(cursor) : 0;
-        vec_push(&table->fields,
-                 (struct field){constant, (uint16_t)form, (uint8_t)attribute_of(attribute)});
-        abbreviation->field_count++;
         uint8_t width = form_of(form, table->encoding).width;
-        if (!width || width > WIDTH_NONE || abbreviation->size > UINT16_MAX)
+        int8_t size = !width || width > WIDTH_NONE ? -1 : (int8_t)(width % WIDTH_NONE);
+        vec_push(&table->fields,
+                 (struct field){constant, (uint16_t)form, (uint8_t)attribute_of(attribute), size});
+        abbreviation->field_count++;
+        if (size < 0 || abbreviation->size > UINT16_MAX)
             abbreviation->size = -1;
         else if (abbreviation->size >= 0)
-            abbreviation->size += width % WIDTH_NONE;
+            abbreviation->size += size;
     }
 }
 
@@ -244,6 +245,10 @@ void die_read(const struct abbreviations *table, const struct abbreviation *abbr
     *entry = (struct die){0};
     for (uint32_t i = 0; i < abbreviation->field_count; i++) {
         const struct field *field = &table->fields.items[abbreviation->first_field + i];
+        if (field->attribute == AT_IGNORED && field->size >= 0) {
+            cursor_skip(cursor, (uint64_t)field->size);
+            continue;
+        }
         entry->at[field->attribute] = value_read(cursor, field->form, table->encoding);
         entry->at[field->attribute].number += (uint64_t)field->constant;
     }
@@ -255,7 +260,11 @@ void die_skip(const struct abbreviations *table, const struct abbreviation *abbr
         cursor_skip(cursor, (uint64_t)abbreviation->size);
         return;
     }
-    for (uint32_t i = 0; i < abbreviation->field_count; i++)
-        value_read(cursor, table->fields.items[abbreviation->first_field + i].form,
-                   table->encoding);
+    for (uint32_t i = 0; i < abbreviation->field_count; i++) {
+        const struct field *field = &table->fields.items[abbreviation->first_field + i];
+        if (field->size >= 0)
+            cursor_skip(cursor, (uint64_t)field->size);
+        else
+            value_read(cursor, field->form, table->encoding);
+    }
 }

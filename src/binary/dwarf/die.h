@@ -73,6 +73,7 @@ struct field {
     int64_t constant; // for DW_FORM_implicit_const
     uint16_t form;
     uint8_t attribute;
+    int8_t size; // of its value, or -1 if that varies
 };
 
 // All zeroes is an empty table.

@@ -22,7 +22,8 @@ struct parser {
 
 static inline struct kallsyms_group *group_named(struct parser *parser, const char *name) {
     struct kallsyms *kallsyms = parser->kallsyms;
-    if (kallsyms->groups.count && str_equal(vec_last(&kallsyms->groups)->name, name))
+    if (kallsyms->groups.count && *vec_last(&kallsyms->groups)->name == *name &&
+        (!*name || str_equal(vec_last(&kallsyms->groups)->name, name)))
         return vec_last(&kallsyms->groups);
     uint32_t number = string_pool_number(&parser->group_names, name);
     if (number >= kallsyms->groups.count) {
