@@ -4,12 +4,14 @@
 
 struct chunk *chunk_adopt(uint8_t *block, size_t size) {
     struct chunk *chunk = NEW(struct chunk);
-    *chunk = (struct chunk){.references = 1, .bytes = block, .size = size};
+    *chunk = (struct chunk){.references = 1, .bytes = block, .size = size, .adopted = true};
     return chunk;
 }
 
 struct chunk *chunk_allocate(size_t size) {
-    return chunk_adopt(mem_resize(NULL, size, 1), size);
+    struct chunk *chunk = mem_resize(NULL, 1, sizeof *chunk + size);
+    *chunk = (struct chunk){.references = 1, .bytes = (uint8_t *)(chunk + 1), .size = size};
+    return chunk;
 }
 
 struct chunk *chunk_map(int fd, uint64_t offset, size_t size) {
@@ -42,7 +44,7 @@ void chunk_evict(const struct chunk *chunk) {
 void chunk_free(struct chunk *chunk) {
     if (chunk->mapped)
         munmap(chunk->bytes, chunk->size);
-    else
+    else if (chunk->adopted)
         free(chunk->bytes);
     vec_free(&chunk->runs);
     free(chunk);

@@ -16,6 +16,7 @@ struct chunk {
     uint8_t *bytes;
     size_t size;
     bool mapped;
+    bool adopted;  // its bytes are a block of their own
     bool inflated; // its bytes are not in the file, but came out of compressed records
 
     // What a scout found in it, by start, if its samples have this layout.

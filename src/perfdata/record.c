@@ -69,8 +69,8 @@ uint64_t record_payload_size(const struct record *record) {
 struct record record_copy(const struct record *record) {
     struct record copy = *record;
     size_t size = record->size + record_payload_size(record);
-    copy.chunk = chunk_adopt(mem_copy(record->bytes, size), size);
-    copy.bytes = copy.chunk->bytes;
+    copy.chunk = chunk_allocate(size);
+    copy.bytes = memcpy(copy.chunk->bytes, record->bytes, size);
     return copy;
 }
 

@@ -12,7 +12,9 @@ struct node {
 
 struct space {
     struct node *mapped, *jit;
-    uint32_t version, files_version, references;
+    uint32_t version, files_version;
+    char apart[64]; // workers read the above while the reading thread counts references
+    uint32_t references;
 };
 
 static struct node *node_retain(struct node *node) {

@@ -60,6 +60,7 @@ struct stream_options {
     enum stream_stacks stacks;
     uint32_t most_frames; // 0 for no limit
     bool other_records;   // also deliver what is no sample
+    bool no_switches;     // but not context switches
     bool wakeups;         // also deliver the samples of an event that marks wakeups
     bool addresses;       // give each frame's address at run time
     bool prepare_names;   // names will be wanted: load symbols early, where workers are idle

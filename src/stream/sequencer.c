@@ -348,7 +348,9 @@ static void add_record(struct sequencer *sequencer, struct ordered *next) {
     if (record->type == PERF_RECORD_SAMPLE && add_sample(sequencer, next))
         return;
     add_other(sequencer, record);
-    if (sequencer->options.other_records)
+    bool is_switch =
+        record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+    if (sequencer->options.other_records && !(is_switch && sequencer->options.no_switches))
         add_other_item(sequencer, record);
 }
 

@@ -260,6 +260,7 @@ struct error *schedule_read(struct schedule *schedule, struct workspace *workspa
     TRY(filter_begin_recording(options->filter, input->path));
     struct stream_options wanted = {.stacks = options->stacks ? STACKS_FULL : STACKS_NONE,
                                     .wakeups = true,
+                                    .without_time = true,
                                     .archive = input->archive};
     AUTO(stream) *stream = stream_create(workspace, input->reader, &wanted);
     for (const struct stream_item *item; (item = stream_next(stream));) {

@@ -420,6 +420,8 @@ struct error *history_read(struct history *history, struct input *input) {
     struct stream_options wanted = {.stacks = STACKS_FULL,
                                     .most_frames = history->options.most_frames,
                                     .other_records = true,
+                                    .no_switches = true,
+                                    .without_time = true,
                                     .wakeups = true,
                                     .prepare_names = true,
                                     .archive = input->archive};

@@ -129,8 +129,10 @@ static struct error *follow(struct tracer *tracer, struct reader *reader) {
     AUTO(notes) *about_sampling = notes_create(); // its advice is for those who record
     AUTO(workspace) *workspace =
         workspace_create(&(struct module_search){.live = tracer->capture}, 1, about_sampling);
-    AUTO(stream) *stream = stream_create(
-        workspace, reader, &(struct stream_options){.stacks = STACKS_NONE, .other_records = true});
+    AUTO(stream) *stream =
+        stream_create(workspace, reader,
+                      &(struct stream_options){
+                          .stacks = STACKS_NONE, .other_records = true, .without_time = true});
     for (const struct stream_item *item; !out->errnum && (item = stream_next(stream));) {
         syscall_tracker_add(tracker, item);
         if (item->kind == ITEM_IDLE)
