@@ -7,7 +7,8 @@
 
 enum {
     MOST_READ_AHEAD = 64 << 20, // bytes, each record counting for at least its entry
-    TURN_SIZE = 64 << 10
+    TURN_SIZE = 64 << 10,
+    HUGE_STEP = 2 << 20
 };
 
 // How far one file of a directory has been read.
@@ -225,7 +226,11 @@ void reader_use_workers(struct reader *reader, struct workers *workers) {
     if (!workers || reader->ended || reader->source.parts.count > 1 || !header->events.count ||
         window->kind != WINDOW_MAPPED || window->end_offset + window->step > window->limit)
         return;
-    struct scouted_range range = {window->fd, window->end_offset, window->limit, window->step,
+    // Samples with stacks go by so fast that mapping them matters, and a huge page of the page
+    // cache is mapped in one fault. For others, such steps would only cost memory.
+    bool has_stacks = header->events.items[0]->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+    struct scouted_range range = {window->fd, window->end_offset, window->limit,
+                                  has_stacks ? HUGE_STEP : window->step,
                                   head_layout_of(header->events.items[0])};
     window->scouts = scouts_create(workers, range);
 }

@@ -11,7 +11,7 @@
 #include "perfdata/read/file_header.h"
 
 enum {
-    MAPPED_STEP = 2 << 20, // a huge page, which the page cache may then give in one fault
+    MAPPED_STEP = 512 << 10,
     HEAP_STEP = 256 << 10, // also for each of a directory's many files
     WRITER_PATIENCE_MS = 2000
 };
