@@ -34,7 +34,7 @@ const struct mapping *space_find(const struct space *space, uint64_t address);
 bool space_has_jit_loads(const struct space *space);
 // Equal versions have equal mappings. The empty space has 0.
 uint32_t space_version(const struct space *space);
-// The same, but for anonymous memory, which changes each time that a heap grows.
+// The same, but for JIT code and anonymous memory, which changes each time that a heap grows.
 uint32_t space_files_version(const struct space *space);
 // Adds all that it maps to a MODULE_SET.
 void space_add_modules(const struct space *space, struct map *set);

@@ -97,7 +97,8 @@ static uint64_t offset_in(const struct mapping *mapping, uint64_t address) {
 }
 
 static uint64_t tag_in(const struct address_scope *scope, const struct mapping *mapping) {
-    return mapping_is_anonymous(mapping) ? scope->anonymous_tag : scope->tag;
+    bool in_file = !mapping_is_anonymous(mapping) && !module_is_jit(mapping->module);
+    return in_file ? scope->tag : scope->anonymous_tag;
 }
 
 static uint32_t locate_function(struct address_cache *cache, const struct address_scope *scope,

@@ -1,4 +1,5 @@
 #include "base/containers/map.h"
+#include "base/containers/sort.h"
 #include "base/containers/string_pool.h"
 #include "support/check.h"
 
@@ -60,9 +61,42 @@ static void an_arena_gives_zeroed_aligned_memory_of_any_size(void **state) {
     }
 }
 
+static int compare_numbers_downward(const void *left, const void *right, void *context) {
+    (void)context;
+    return compare_u64(((const struct keyed *)right)->number, ((const struct keyed *)left)->number);
+}
+
+static void sorting_by_keys_is_stable_and_ties_can_be_ordered(void **state) {
+    (void)state;
+    uint64_t seed = 7;
+    for (int trial = 0; trial < 64; trial++) {
+        struct keyed items[300];
+        uint64_t varying = random_next(&seed) % 16 << trial | UINT64_C(0x101) << trial / 2, sum = 0;
+        for (size_t i = 0; i < COUNT_OF(items); i++) {
+            items[i] = (struct keyed){hash_u64(random_next(&seed)) & varying, {.number = i}};
+            sum += items[i].key * (i + 1);
+        }
+        for (int downward = 0; downward < 2; downward++) {
+            if (downward)
+                sort_ties(items, COUNT_OF(items), compare_numbers_downward, NULL);
+            else
+                sort_keyed(items, COUNT_OF(items));
+            uint64_t left = sum - items->key * (items->number + 1);
+            for (const struct keyed *item = items + 1; item < items + COUNT_OF(items); item++) {
+                assert_true(
+                    item[-1].key < item->key ||
+                    (item[-1].key == item->key && (item[-1].number > item->number) == downward));
+                left -= item->key * (item->number + 1);
+            }
+            assert_int_equal(left, 0);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_map_agrees_with_an_array),
+        cmocka_unit_test(sorting_by_keys_is_stable_and_ties_can_be_ordered),
         cmocka_unit_test(equal_strings_are_one),
         cmocka_unit_test(an_arena_gives_zeroed_aligned_memory_of_any_size),
     };

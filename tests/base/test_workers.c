@@ -1,6 +1,7 @@
 #include <stdatomic.h>
 
-#include "base/threads/workers.h"
+#include "base/threads/parallel_print.h"
+#include "base/threads/shared_set.h"
 #include "support/check.h"
 
 enum {
@@ -56,9 +57,56 @@ static void waiting_for_one_task_does_not_run_a_background_one(void **state) {
     assert_int_equal(slow_runs, 1);
 }
 
+static void print_number(void *context, size_t index, struct output *text) {
+    (void)context;
+    output_repeat(text, '.', index % 7 * 1000);
+    output_decimal(text, index, 0);
+}
+
+static void parts_are_printed_in_their_order(void **state) {
+    (void)state;
+    AUTO_OUTPUT struct output expected = {0};
+    for (size_t i = 0; i < 100; i++)
+        print_number(NULL, i, &expected);
+    for (size_t jobs = 1; jobs <= 64; jobs *= 4) {
+        AUTO(workers) *workers = workers_create(jobs);
+        AUTO_OUTPUT struct output text = {0};
+        parallel_print(workers, 100, print_number, NULL, &text);
+        assert_string_equal(output_string(&text), output_string(&expected));
+    }
+}
+
+struct naming {
+    struct shared_set texts;
+    const char *found[SIDE * SIDE];
+};
+
+static void name_some(void *context, size_t start, size_t end, size_t worker) {
+    (void)worker;
+    struct naming *naming = context;
+    for (size_t i = start; i < end; i++) {
+        AUTO_FREE char *text = str_format("%zu", i % SIDE);
+        naming->found[i] = shared_set_intern(&naming->texts, text);
+    }
+}
+
+static void workers_share_one_copy_of_a_text(void **state) {
+    (void)state;
+    AUTO(workers) *workers = workers_create(4);
+    AUTO_FREE struct naming *naming = NEW(struct naming);
+    workers_for_slices(workers, SIDE * SIDE, 7, name_some, naming);
+    for (size_t i = 0; i < SIDE * SIDE; i++) {
+        assert_ptr_equal(naming->found[i], naming->found[i % SIDE]);
+        assert_int_equal(strtoul(naming->found[i], NULL, 10), i % SIDE);
+    }
+    shared_set_deinit(&naming->texts);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nested_loops_visit_each_index_once),
+        cmocka_unit_test(parts_are_printed_in_their_order),
+        cmocka_unit_test(workers_share_one_copy_of_a_text),
         cmocka_unit_test(waiting_for_one_task_does_not_run_a_background_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,7 @@
 """The report's layout and its call graphs, on stacks whose shares are known."""
 import collections
 import random
+import re
 
 import harness
 import madeup
@@ -127,6 +128,45 @@ class Table(harness.Case):
         self.assertEqual({row["sym"]: row["children_samples"] for row in rows},
                          {name: sum(count for stack, count in stacks.items() if name in stack)
                           for name in "abc"})
+
+    def many_stacks(self):
+        """Enough for several workers to share each step. Some functions call only light ones."""
+        chance = random.Random(4)
+        names = [f"f{number}" for number in range(150)]
+        stacks = collections.Counter()
+        for _ in range(7000):
+            stack = chance.choices(names, k=chance.randint(1, 6))
+            stacks[";".join(stack + ["f0", "f1"] * (chance.random() < .05))] += 1
+        return stacks
+
+    def test_many_stacks_give_the_same_rows_with_any_jobs(self):
+        stacks = self.many_stacks()
+        self.write(stacks)
+        self.assertEqual(self.lines("-g", "graph,0.02", "--jobs", "1"),
+                         self.lines("-g", "graph,0.02", "--jobs", "3"))
+        own, children = collections.Counter(), collections.Counter()
+        for stack, count in stacks.items():
+            own[stack.split(";")[-1]] += count
+            children.update(dict.fromkeys(stack.split(";"), count))
+        rows = self.json("report", "--kallsyms", "symbols", "--jobs", "3")["events"][0]["rows"]
+        self.assertEqual({row["sym"]: (row["samples"], row["children_samples"]) for row in rows},
+                         {name: (own[name], children[name]) for name in children})
+
+    def test_a_graph_has_every_branch_that_reaches_the_threshold(self):
+        stacks = self.many_stacks()
+        self.write(stacks)
+        below = collections.defaultdict(collections.Counter)
+        for stack, count in stacks.items():
+            frames = stack.split(";")
+            for row in set(frames):
+                shown = frames if row == frames[-1] else frames[frames.index(row):]
+                below[row].update({tuple(shown[:depth + 1]): count for depth in range(len(shown))})
+        for threshold in 0.11, 0.51, 1.01:
+            text = "\n".join(self.lines("-q", "-s", "sym", "-g", f"graph,{threshold},count"))
+            for row, graph in re.findall(r"\[k\] (\w+)(.*?)(?=\[k\]|\Z)", text, re.DOTALL):
+                self.assertCountEqual(re.findall(r"f\d+", graph),
+                                      [way[-1] for way, count in below[row].items()
+                                       if count >= threshold * 70], (row, threshold))
 
 
 if __name__ == "__main__":

@@ -80,9 +80,36 @@ static void jit_code_covers_anonymous_memory_but_no_file(void **state) {
     space_release(space);
 }
 
+static void only_changes_to_files_give_a_new_files_version(void **state) {
+    (void)state;
+    struct module file = {.identity.kind = MODULE_FILE}, heap = {.identity.kind = MODULE_NAMELESS};
+    uint64_t seed = 5;
+    for (int trial = 0; trial < 100; trial++) {
+        struct space *space = NULL;
+        bool is_file[ADDRESSES] = {0};
+        for (uint32_t version = 1; version < 40; version++) {
+            uint64_t start = random_next(&seed) % (ADDRESSES - 32);
+            struct mapping mapping = {start, start + 1 + random_next(&seed) % 32, 0,
+                                      random_next(&seed) % 6 ? &heap : &file};
+            bool changes = mapping.module == &file;
+            for (uint64_t address = start; address < mapping.end; address++) {
+                changes |= is_file[address];
+                is_file[address] = mapping.module == &file;
+            }
+            struct space *before = version % 2 ? space_retain(space) : NULL;
+            uint32_t expected = changes ? version : space_files_version(space);
+            space_map(&space, &mapping, version);
+            assert_int_equal(space_files_version(space), expected);
+            space_release(before);
+        }
+        space_release(space);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(mapping_and_copying_agree_with_a_naive_model),
+        cmocka_unit_test(only_changes_to_files_give_a_new_files_version),
         cmocka_unit_test(jit_code_covers_anonymous_memory_but_no_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
