@@ -1,42 +1,9 @@
 #include "binary/ranges.h"
 
-enum {
-    DIGIT_BITS = 8,
-    DIGITS = 1 << DIGIT_BITS
-};
+#include "base/containers/sort.h"
 
-static void sort_by_digit(const struct range *from, struct range *to, size_t count,
-                          unsigned shift) {
-    size_t next[DIGITS + 1] = {0};
-    for (size_t i = 0; i < count; i++)
-        next[(from[i].start >> shift) % DIGITS + 1]++;
-    for (size_t digit = 1; digit < DIGITS; digit++)
-        next[digit] += next[digit - 1];
-    for (size_t i = 0; i < count; i++)
-        to[next[(from[i].start >> shift) % DIGITS]++] = from[i];
-}
-
-// A radix sort: the addresses of one binary differ in only three or four bytes.
 void ranges_sort(range_vec *ranges) {
-    uint64_t varying = 0;
-    bool sorted = true;
-    for (size_t i = 1; i < ranges->count; i++) {
-        varying |= ranges->items[i].start ^ ranges->items[0].start;
-        sorted &= ranges->items[i - 1].start <= ranges->items[i].start;
-    }
-    if (sorted)
-        return;
-    struct range *spare = mem_resize(NULL, ranges->count, sizeof *spare);
-    for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
-        if ((varying >> shift) % DIGITS == 0)
-            continue;
-        struct range *from = ranges->items;
-        sort_by_digit(from, spare, ranges->count, shift);
-        ranges->items = spare;
-        spare = from;
-    }
-    ranges->capacity = ranges->count;
-    free(spare);
+    sort_by_first_word(ranges->items, ranges->count, sizeof *ranges->items);
 }
 
 // The open ranges are a binary heap of (priority, position), with the winner on top.

@@ -77,6 +77,17 @@ class Tables(terminal.Case):
         self.assertIn("# assay top: ended", top.stdout.read())
         self.assertEqual(top.wait(), 0)
 
+    def test_a_program_that_comes_back_is_unwound_again(self):
+        """Between its runs, the many other programs make top shrink what it holds of it."""
+        program = self.build()
+        script = (f"{program} 0.2 0 0; for i in $(seq 150); do sleep 0.01; "
+                  f"cp /bin/true p$i; ./p$i; done; {program} 0 0.2 0")
+        text = self.assay(*TOP, "-g", "--decay", 0, "-E", 0, "-F", 2000, "--dsos", "shares",
+                          "sh", "-c", script).stdout
+        shares = tables(text)[-1]
+        self.assertGreater(min(shares["heavy"], shares["light"]), 10)
+        self.assertGreater(shares["main"], shares["heavy"] + shares["light"] - 1)
+
     def test_mistakes(self):
         for args, said in [(["-d", "0"], "--delay takes"), (["--decay", "200"], "0 to 100"),
                            (["--tui"], "needs a terminal"), (["-s", "smy"], "sym"),

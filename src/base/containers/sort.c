@@ -1,44 +1,54 @@
 #include "base/containers/sort.h"
 
-#include <string.h>
+#include <assert.h>
+
+#include "base/cursor.h"
 
 enum {
     DIGIT_BITS = 8,
     DIGITS = 1 << DIGIT_BITS
 };
 
-static void sort_by_digit(const struct keyed *from, struct keyed *to, size_t count,
+// Items are copied word by word, which for a few words is quicker than a call.
+static void sort_by_digit(const uint8_t *from, uint8_t *to, size_t count, size_t size,
                           unsigned shift) {
+    const uint8_t *end = from + count * size;
     size_t next[DIGITS + 1] = {0};
-    for (size_t i = 0; i < count; i++)
-        next[(from[i].key >> shift) % DIGITS + 1]++;
+    for (const uint8_t *item = from; item < end; item += size)
+        next[(load_u64(item) >> shift) % DIGITS + 1]++;
     for (size_t digit = 1; digit < DIGITS; digit++)
         next[digit] += next[digit - 1];
-    for (size_t i = 0; i < count; i++)
-        to[next[(from[i].key >> shift) % DIGITS]++] = from[i];
+    for (const uint8_t *item = from; item < end; item += size) {
+        uint8_t *place = to + next[(load_u64(item) >> shift) % DIGITS]++ * size;
+        memcpy(place, item, 2 * sizeof(uint64_t));
+        if (size > 2 * sizeof(uint64_t))
+            memcpy(place + 2 * sizeof(uint64_t), item + 2 * sizeof(uint64_t), sizeof(uint64_t));
+    }
 }
 
 // A radix sort, which passes over the bytes in which no keys differ.
-void sort_keyed(struct keyed *items, size_t count) {
+void sort_by_first_word(void *items, size_t count, size_t size) {
+    assert(size == 2 * sizeof(uint64_t) || size == 3 * sizeof(uint64_t));
+    uint8_t *from = items;
     uint64_t varying = 0;
     bool sorted = true;
     for (size_t i = 1; i < count; i++) {
-        varying |= items[i].key ^ items[0].key;
-        sorted &= items[i - 1].key <= items[i].key;
+        uint64_t before = load_u64(from + (i - 1) * size), key = load_u64(from + i * size);
+        varying |= before ^ key;
+        sorted &= before <= key;
     }
     if (sorted)
         return;
-    AUTO_FREE struct keyed *spare = mem_resize(NULL, count, sizeof *spare);
-    struct keyed *from = items, *to = spare;
+    AUTO_FREE uint8_t *spare = mem_resize(NULL, count, size);
     for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
         if ((varying >> shift) % DIGITS == 0)
             continue;
-        sort_by_digit(from, to, count, shift);
+        uint8_t *to = from == items ? spare : items;
+        sort_by_digit(from, to, count, size, shift);
         from = to;
-        to = from == items ? spare : items;
     }
     if (from != items)
-        memcpy(items, from, count * sizeof *items);
+        memcpy(items, from, count * size);
 }
 
 void sort_ties(struct keyed *items, size_t count,

@@ -24,12 +24,12 @@ static void print_part(void *context, size_t worker) {
 void parallel_print(struct workers *workers, size_t count,
                     void (*print)(void *context, size_t index, struct output *text), void *context,
                     struct output *out) {
-    if (count < 2 || workers_count(workers) == 1) {
+    size_t ring_size = min_u64(count, PARTS_PER_WORKER * workers_count(workers)), started = 0;
+    if (ring_size < 2 || workers_count(workers) == 1) {
         for (size_t i = 0; i < count && !out->errnum; i++)
             print(context, i, out);
         return;
     }
-    size_t ring_size = min_u64(count, PARTS_PER_WORKER * workers_count(workers)), started = 0;
     AUTO_FREE struct part *ring = NEW_ARRAY(struct part, ring_size);
     for (size_t done = 0; done < started || (started < count && !out->errnum); done++) {
         for (; started < count && started < done + ring_size && !out->errnum; started++) {
