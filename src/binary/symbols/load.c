@@ -5,6 +5,10 @@
 #include "binary/jit/jitdump.h"
 #include "binary/kernel/kernel.h"
 
+enum {
+    MANY_SYMBOLS = 1 << 16 // their pages are given back, as few of the names will be wanted
+};
+
 // MiniDebugInfo: the symbols that .dynsym lacks, in a compressed ELF file of their own.
 static const struct image *embedded_symbols(struct module *module, const struct image *binary) {
     struct bytes packed = image_section_bytes(binary, ".gnu_debugdata");
@@ -50,6 +54,8 @@ static void load_elf_symbols(struct module *module, struct module_symbols *symbo
     symbol_table_index(&symbols->own);
     symbol_table_add_stubs(&symbols->stubs, binary, &symbols->own);
     symbol_table_index(&symbols->stubs);
+    if (symbols->own.symbols.count >= MANY_SYMBOLS)
+        image_release_pages(more ?: binary);
 }
 
 static void load_only_symbol(const struct module *module, struct module_symbols *symbols) {

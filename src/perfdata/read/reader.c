@@ -50,7 +50,9 @@ static void note_ending(struct reader *reader, struct part *part) {
                   "; using every whole record before that",
                   part->name, part->ending_offset);
     source->truncated |= part->ending != PART_COMPLETE;
+    struct scouts *scouts = TAKE(part->stored.scouts); // they still sweep up after the last rounds
     window_deinit(&part->stored);
+    part->stored.scouts = scouts;
     window_deinit(&part->inflated);
 }
 
