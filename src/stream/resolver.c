@@ -7,7 +7,6 @@ enum {
     STACK_SLOTS = 1 << 14,
     READ_AHEAD = 4,
     BYTES_READ_AHEAD = 512,
-    STACK_READ_AHEAD = 8192,
     MOST_KEPT_CALLERS = 256,
     MOST_WAITING = 16
 };
@@ -263,8 +262,6 @@ static void add_whole_stack(struct resolver *resolver, struct batch *batch,
         add_frame(resolver, locate_sampled(resolver, item), item->ip);
         return;
     }
-    // The walk through a copy would miss the cache at one frame after another.
-    prefetch_passing(sample.stack, min_u64(sample.stack_valid, STACK_READ_AHEAD));
     struct chain chain = chain_of(&resolver->chains, pending, &sample);
     if (skidded_into_kernel(item))
         drop_kernel_part(item, &chain);
@@ -321,6 +318,54 @@ static void prefetch_ends(const uint8_t *record, size_t size) {
     prefetch(record + size - 2 * sizeof(uint64_t));
 }
 
+// A live capture may cut its stacks short, which only the full walk does.
+static bool unwinds_in_step(const struct resolver *resolver, const struct pending *pending) {
+    const struct stream_item *item = &pending->item;
+    return resolver->options.stacks == STACKS_FULL && !resolver->cache.workspace->live &&
+           item->kind == ITEM_SAMPLE && !pending->has_no_stack &&
+           item->record.event->attr.sample_type & PERF_SAMPLE_STACK_USER;
+}
+
+static struct lockstep *empty_lockstep(struct resolver *resolver) {
+    if (!resolver->chains.lockstep)
+        resolver->chains.lockstep = NEW(struct lockstep);
+    lockstep_clear(resolver->chains.lockstep);
+    return resolver->chains.lockstep;
+}
+
+// For the next LOCKSTEP_LANES of the samples, of which there are `left`.
+static void unwind_alike(struct resolver *resolver, const struct pending *like,
+                         const uint8_t *const *records, const struct stack_sample *samples,
+                         size_t left) {
+    struct lockstep *lockstep = empty_lockstep(resolver);
+    size_t count = min_u64(left, LOCKSTEP_LANES);
+    struct record record = like->item.record;
+    for (size_t i = 0; i < count; i++)
+        prefetch_ends(records[i], samples[i].size);
+    for (size_t i = 0; i < count; i++) {
+        record.bytes = records[i];
+        record.size = samples[i].size;
+        lockstep_add(lockstep, &record, like->item.user_space, resolver->chains.machine);
+    }
+    lockstep_run(lockstep, &resolver->cache);
+}
+
+// The same for any items, of which it returns the end.
+static const struct pending *unwind_items(struct resolver *resolver, const struct pending *first,
+                                          const struct pending *last) {
+    struct lockstep *lockstep = empty_lockstep(resolver);
+    const struct pending *end = first + min_u64((size_t)(last - first) + 1, LOCKSTEP_LANES);
+    for (const struct pending *each = first; each < end; each++)
+        if (unwinds_in_step(resolver, each))
+            prefetch_ends(each->item.record.bytes, each->item.record.size);
+    for (const struct pending *each = first; each < end; each++)
+        if (unwinds_in_step(resolver, each))
+            lockstep_add(lockstep, &each->item.record, each->item.user_space,
+                         resolver->chains.machine);
+    lockstep_run(lockstep, &resolver->cache);
+    return end;
+}
+
 // The items come from another core's cache, and their records from memory.
 void resolver_read_ahead(struct resolver *resolver, const struct pending *pending,
                          const struct pending *last) {
@@ -352,7 +397,7 @@ void resolver_run_alike(struct resolver *resolver, struct batch *batch, struct p
     struct address_scope user = scope_for(item, PERF_RECORD_MISC_USER);
     for (size_t i = 0; i < count; i++)
         address_cache_prefetch_sampled(cache, &user, samples[i].ip);
-    bool only_leaves = needs_only_leaves(resolver, like);
+    bool only_leaves = needs_only_leaves(resolver, like), in_step = unwinds_in_step(resolver, like);
     for (size_t i = 0; i < count; i++) {
         struct stack_sample *sample = &samples[i];
         if (only_leaves &&
@@ -362,8 +407,8 @@ void resolver_run_alike(struct resolver *resolver, struct batch *batch, struct p
             sample->stack_end = STACK_END_COUNT;
             continue;
         }
-        if (i + 1 < count && samples[i + 1].size > BYTES_READ_AHEAD)
-            prefetch_ends(records[i + 1], samples[i + 1].size);
+        if (in_step && i % LOCKSTEP_LANES == 0)
+            unwind_alike(resolver, like, records + i, sample, count - i);
         item->record.bytes = records[i];
         item->record.misc = sample->misc;
         item->record.size = sample->size;
@@ -380,7 +425,10 @@ void resolver_run_alike(struct resolver *resolver, struct batch *batch, struct p
 void resolver_run(struct resolver *resolver, struct batch *batch) {
     refresh(resolver);
     resolver->cache.new_hits = &batch->new_hits;
+    const struct pending *unwound_until = batch->items.items;
     VEC_EACH (pending, &batch->items) {
+        if (pending >= unwound_until && unwinds_in_step(resolver, pending))
+            unwound_until = unwind_items(resolver, pending, vec_last(&batch->items));
         resolver_read_ahead(resolver, pending, vec_last(&batch->items));
         if (pending->item.kind == ITEM_SAMPLE)
             resolve_sample(resolver, batch, pending, &pending->item.stack);

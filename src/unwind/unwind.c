@@ -125,15 +125,9 @@ static enum stack_end step_with_care(struct walk *walk, const struct unwind_rule
 
 static inline bool step_plainly(struct walk *walk, struct position *at,
                                 const struct unwind_rule *rule) {
-    uint64_t cfa = (rule->cfa_from_fp ? at->fp : at->sp) + (uint64_t)rule->cfa_offset, pc;
-    if (cfa <= at->sp || !stack_read(&walk->memory, cfa + (uint64_t)rule->return_offset, &pc))
+    if (!plain_step(&walk->memory, walk->address_mask, rule, at))
         return false;
-    // A slot below the copy was popped, so the register has the value. The read is made with or
-    // without a slot, as a branch on that would be mispredicted.
-    uint64_t fp = at->fp;
-    stack_read(&walk->memory, cfa + (uint64_t)(rule->fp_offset ? rule->fp_offset : -8), &fp);
-    *at = (struct position){pc & walk->address_mask, cfa, rule->fp_offset ? fp : at->fp, true};
-    walk->passed[walk->passed_count++] = (struct passed_frame){rule, cfa};
+    walk->passed[walk->passed_count++] = (struct passed_frame){rule, at->sp};
     if (walk->passed_count == MOST_PASSED)
         catch_up(walk);
     return true;
@@ -203,6 +197,15 @@ static bool begin(struct walk *walk, const struct stack_copy *copy) {
         (struct stack_memory){copy->bytes, walk->at.sp, copy->size, architecture->word_size == 4};
     walk->address_mask = architecture->address_mask(walk->at.sp, walk->at.pc);
     return has_pc;
+}
+
+bool plain_walk_begin(struct plain_walk *plain, const struct stack_copy *copy) {
+    struct walk walk;
+    walk.architecture = architecture_of(copy->machine);
+    if (!walk.architecture || !begin(&walk, copy))
+        return false;
+    *plain = (struct plain_walk){walk.at, walk.memory, walk.address_mask};
+    return walk.at.sp && copy->size;
 }
 
 enum stack_end unwind_stack(const struct stack_copy *copy, struct rule_source rules,

@@ -1,7 +1,7 @@
 // The state of one walk, for the files of this folder that take its steps.
 #pragma once
 
-#include "unwind/frame.h"
+#include "unwind/plain.h"
 
 // The result of a step that did not end the walk.
 #define GO_ON STACK_END_COUNT
@@ -10,13 +10,6 @@
 struct passed_frame {
     const struct unwind_rule *rule;
     uint64_t cfa;
-};
-
-// A plain step keeps only these up to date. The other registers are seldom wanted, so `frame`
-// catches up from `passed` when they are.
-struct position {
-    uint64_t pc, sp, fp;
-    bool is_return;
 };
 
 struct walk {
@@ -28,6 +21,7 @@ struct walk {
     uint64_t *missed;
     bool left_signal_stack; // for the thread's own, which was not copied
 
+    // The other registers are seldom wanted, so `frame` catches up from `passed` when they are.
     struct position at;
     struct unwind_frame frame;
     struct passed_frame *passed;
@@ -40,9 +34,8 @@ struct walk {
 static inline const struct unwind_rule *find_rule(const struct walk *walk, struct position at,
                                                   enum stack_end *why_not) {
     *why_not = STACK_NO_RULES;
-    const struct unwind_rule *rule =
-        walk->rules.find(walk->rules.context, at.pc - at.is_return, why_not);
-    return rule && rule->only_if_exact && at.is_return ? NULL : rule;
+    return rule_if_fitting(walk->rules.find(walk->rules.context, at.pc - at.is_return, why_not),
+                           at);
 }
 
 static inline const struct unwind_rule *find_derived_rule(const struct walk *walk,

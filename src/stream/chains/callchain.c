@@ -5,6 +5,7 @@
 void chain_builder_deinit(struct chain_builder *builder) {
     vec_free(&builder->unwound);
     vec_free(&builder->chain);
+    free(builder->lockstep);
 }
 
 uint8_t cpumode_of_marker(uint64_t marker) {
@@ -54,6 +55,17 @@ static void add_unwound_frames(struct chain_builder *builder, struct stream_item
     if (sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_NONE &&
         record_cpumode(&item->record) != PERF_RECORD_MISC_USER)
         return;
+    const struct lane *lane =
+        builder->lockstep ? lockstep_take(builder->lockstep, &item->record) : NULL;
+    if (lane) {
+        add_user_frame(builder, lane->addresses[0], false);
+        size_t length = builder->chain.count;
+        vec_reserve(&builder->chain, length + lane->count);
+        memcpy(builder->chain.items + length, lane->addresses + 1,
+               (lane->count - 1) * sizeof(uint64_t));
+        builder->chain.count += lane->count - 1;
+        return;
+    }
     builder->unwound.count = 0;
     enum stack_end end = unwind_sample(builder->cache, item->user_space, builder->machine, sample,
                                        &builder->unwound);

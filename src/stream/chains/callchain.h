@@ -9,6 +9,7 @@
 #include "perfdata/sample.h"
 #include "stream/address_cache.h"
 #include "stream/batch.h"
+#include "stream/chains/lockstep.h"
 
 // The sample types that have more frames than the sampled address.
 #define STACK_FIELDS                                                                               \
@@ -44,6 +45,7 @@ struct address_scope scope_holding(const struct stream_item *item, uint64_t addr
 struct chain_builder {
     struct address_cache *cache;
     uint16_t machine;
+    struct lockstep *lockstep; // or NULL; stacks that it has walked are taken from it
     unwound_frame_vec unwound;
     u64_vec chain; // one that had to be put together
 };

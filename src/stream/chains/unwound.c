@@ -4,6 +4,10 @@
 
 #include "stream/chains/callchain.h"
 
+enum {
+    STACK_READ_AHEAD = 8192
+};
+
 struct rule_context {
     struct address_cache *cache;
     struct address_scope scope;
@@ -45,19 +49,25 @@ static bool chain_is_whole(struct rule_context *rules, const struct unwound_fram
     return false;
 }
 
+struct stack_copy stack_copy_of(const struct sample *sample, uint16_t machine) {
+    if (sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_32)
+        machine = machine == EM_X86_64 || machine == EM_386 ? EM_386 : EM_NONE;
+    return (struct stack_copy){.machine = machine,
+                               .register_mask = sample->user_registers.mask,
+                               .registers = sample->user_registers.values,
+                               .bytes = sample->stack,
+                               .size = sample->stack_valid,
+                               .whole_stack = sample->stack_valid < sample->stack_size};
+}
+
 enum stack_end unwind_sample(struct address_cache *cache, const struct space *space,
                              uint16_t machine, const struct sample *sample,
                              unwound_frame_vec *frames) {
-    if (sample->user_registers.abi == PERF_SAMPLE_REGS_ABI_32)
-        machine = machine == EM_X86_64 || machine == EM_386 ? EM_386 : EM_NONE;
     uint64_t missed = 0;
-    struct stack_copy copy = {.machine = machine,
-                              .missed = &missed,
-                              .register_mask = sample->user_registers.mask,
-                              .registers = sample->user_registers.values,
-                              .bytes = sample->stack,
-                              .size = sample->stack_valid,
-                              .whole_stack = sample->stack_valid < sample->stack_size};
+    struct stack_copy copy = stack_copy_of(sample, machine);
+    copy.missed = &missed;
+    // The walk would miss the cache at one frame after another.
+    prefetch_passing(copy.bytes, min_u64(copy.size, STACK_READ_AHEAD));
     take_user_chain(sample, &copy);
     struct rule_context rules = {cache, address_scope_of(space, PERF_RECORD_MISC_USER)};
     size_t first = frames->count;
