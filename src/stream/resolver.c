@@ -2,24 +2,12 @@
 
 #include "stream/chains/callchain.h"
 #include "stream/script_view.h"
+#include "stream/stack_cache.h"
 
 enum {
-    STACK_SLOTS = 1 << 14,
     READ_AHEAD = 4,
     BYTES_READ_AHEAD = 512,
-    MOST_KEPT_CALLERS = 256,
-    MOST_WAITING = 16
-};
-
-struct cached_stack {
-    uint64_t hash;
-    const struct stack *stack;
-};
-
-struct waiting_stack {
-    const struct stack **result;
-    uint64_t hash;
-    uint32_t start, depth; // in waiting_locations
+    MOST_KEPT_CALLERS = 256
 };
 
 // The outermost frames of the last sample, of which the thread's next one mostly has many too.
@@ -35,12 +23,9 @@ struct resolver {
     struct address_cache cache;
     struct stream_options options;
     struct chain_builder chains;
-    struct cached_stack *stacks; // spares most samples the lock of the shared table
+    struct stack_cache stacks;
 
     struct last_callers last;
-    struct waiting_stack waiting[MOST_WAITING];
-    size_t waiting_count;
-    u32_vec waiting_locations;
 
     // The frames of the sample at hand.
     u32_vec locations;
@@ -61,9 +46,8 @@ void resolver_destroy(struct resolver *resolver) {
     if (!resolver)
         return;
     address_cache_deinit(&resolver->cache);
-    free(resolver->stacks);
+    stack_cache_deinit(&resolver->stacks);
     chain_builder_deinit(&resolver->chains);
-    vec_free(&resolver->waiting_locations);
     vec_free(&resolver->locations);
     vec_free(&resolver->addresses);
     free(resolver);
@@ -72,7 +56,8 @@ void resolver_destroy(struct resolver *resolver) {
 static void refresh(struct resolver *resolver) {
     if (!address_cache_refresh(&resolver->cache))
         return;
-    free(TAKE(resolver->stacks));
+    stack_cache_deinit(&resolver->stacks);
+    resolver->stacks = (struct stack_cache){.stacks = resolver->cache.workspace->stacks};
     resolver->last.count = 0;
 }
 
@@ -179,55 +164,6 @@ static void add_chain(struct resolver *resolver, struct stream_item *item, struc
     }
 }
 
-static struct cached_stack *stack_slot(struct resolver *resolver, uint64_t hash) {
-    if (!resolver->stacks)
-        resolver->stacks = NEW_ARRAY(struct cached_stack, STACK_SLOTS);
-    return &resolver->stacks[hash % STACK_SLOTS];
-}
-
-// Finding a stack misses the cache twice. For many at once, those misses can overlap.
-static void intern_waiting(struct resolver *resolver) {
-    struct stacks *stacks = resolver->cache.workspace->stacks;
-    const struct waiting_stack *end = resolver->waiting + resolver->waiting_count;
-    for (const struct waiting_stack *each = resolver->waiting; each < end; each++) {
-        const struct cached_stack *slot = stack_slot(resolver, each->hash);
-        if (slot->hash == each->hash)
-            prefetch_bytes(slot->stack, sizeof *slot->stack + each->depth * sizeof(uint32_t));
-        else
-            stacks_prefetch(stacks, each->hash);
-    }
-    for (const struct waiting_stack *each = resolver->waiting; each < end; each++) {
-        const uint32_t *locations = resolver->waiting_locations.items + each->start;
-        struct cached_stack *slot = stack_slot(resolver, each->hash);
-        if (slot->hash != each->hash || !slot->stack ||
-            !stack_has(slot->stack, locations, each->depth))
-            *slot = (struct cached_stack){
-                each->hash, stacks_intern(stacks, locations, each->depth, each->hash)};
-        *each->result = slot->stack;
-    }
-    resolver->waiting_count = resolver->waiting_locations.count = 0;
-}
-
-// The stack of the frames at hand is put there by intern_waiting, at the latest.
-static void intern_soon(struct resolver *resolver, const struct stack **stack) {
-    const uint32_t *locations = resolver->locations.items;
-    uint32_t depth = (uint32_t)resolver->locations.count;
-    if (depth == 1) {
-        *stack = stacks_alone(resolver->cache.workspace->stacks, locations[0]);
-        return;
-    }
-    if (resolver->waiting_count == MOST_WAITING)
-        intern_waiting(resolver);
-    u32_vec *kept = &resolver->waiting_locations;
-    uint64_t hash = stacks_hash(locations, depth);
-    prefetch(stack_slot(resolver, hash));
-    resolver->waiting[resolver->waiting_count++] =
-        (struct waiting_stack){stack, hash, (uint32_t)kept->count, depth};
-    vec_reserve(kept, kept->count + depth);
-    memcpy(kept->items + kept->count, locations, depth * sizeof *locations);
-    kept->count += depth;
-}
-
 // The overflow of a counter that leaves out the kernel may be delivered only after the thread has
 // entered it. The events happened in user code all the same.
 static bool skidded_into_kernel(const struct stream_item *item) {
@@ -274,6 +210,7 @@ static void add_whole_stack(struct resolver *resolver, struct batch *batch,
     }
 }
 
+// `*stack` is set when the stack cache is flushed, at the latest.
 static void resolve_sample(struct resolver *resolver, struct batch *batch, struct pending *pending,
                            const struct stack **stack) {
     const struct stream_options *options = &resolver->options;
@@ -307,7 +244,7 @@ static void resolve_sample(struct resolver *resolver, struct batch *batch, struc
     }
     if (options->most_frames && resolver->locations.count > options->most_frames)
         resolver->locations.count = options->most_frames;
-    intern_soon(resolver, stack);
+    stack_cache_find(&resolver->stacks, &resolver->locations, stack);
     if (options->addresses)
         batch_give_addresses(batch, pending, resolver->addresses.items, resolver->locations.count);
 }
@@ -418,7 +355,7 @@ void resolver_run_alike(struct resolver *resolver, struct batch *batch, struct p
         resolve_sample(resolver, batch, like, &sample->stack);
         sample->stack_end = (uint8_t)(item->end_known ? item->stack_end : STACK_END_COUNT);
     }
-    intern_waiting(resolver);
+    stack_cache_flush(&resolver->stacks);
     cache->new_hits = NULL;
 }
 
@@ -433,6 +370,6 @@ void resolver_run(struct resolver *resolver, struct batch *batch) {
         if (pending->item.kind == ITEM_SAMPLE)
             resolve_sample(resolver, batch, pending, &pending->item.stack);
     }
-    intern_waiting(resolver);
+    stack_cache_flush(&resolver->stacks);
     resolver->cache.new_hits = NULL;
 }

@@ -16,6 +16,19 @@ class Scenes(StackCase):
         self.play(scene, how)
         return self.assert_stacks(pattern, "--no-inline", **options)
 
+    def test_unwinding_in_step_gives_the_frames_of_the_full_walk(self):
+        """Analysis walks several copies at once where it can; a conversion never does."""
+        self.need_sampling()
+        program = self.compile("stacks/scenes.c", "-fno-builtin", "-pthread")
+        scenes = "signal stubs vdso generated framed-assembly thread coroutine deep large-frame"
+        self.perf("record", "-N", "--call-graph", "dwarf", "-e", "cpu-clock:u", "-F", "2000",
+                  "-o", "perf.data", "sh", "-c", f"for scene in {scenes}; do {program} $scene; done")
+        self.assay("data", "convert", "--unwind", "-o", "unwound.data")
+        self.assertGreater(len(self.stacks()), 8)
+        for view in ("export", "--format", "folded"), ("script", "-F", "time,ip,sym"):
+            self.assertEqual(self.assay(*view).stdout,
+                             self.assay(*view, "-i", "unwound.data").stdout)
+
     def test_signal_handler(self):
         self.check("signal", f"{MAIN};take_signal(;{LIBC}){{2,4}};handler;spin")
 
