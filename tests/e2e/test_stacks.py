@@ -1,4 +1,5 @@
 """Stacks through unusual frames, and each reason why a stack can end early."""
+import re
 
 import harness
 from stack_checks import LIBC, START, StackCase
@@ -26,8 +27,10 @@ class Scenes(StackCase):
         self.assay("data", "convert", "--unwind", "-o", "unwound.data")
         self.assertGreater(len(self.stacks()), 8)
         for view in ("export", "--format", "folded"), ("script", "-F", "time,ip,sym"):
-            self.assertEqual(self.assay(*view).stdout,
-                             self.assay(*view, "-i", "unwound.data").stdout)
+            # As in perf, only a copy's return addresses are shown one byte back.
+            texts = [re.sub(r"(?m)^\t *\w+ ", "", self.assay(*view, "-i", file).stdout)
+                     for file in ("perf.data", "unwound.data")]
+            self.assertEqual(*texts)
 
     def test_signal_handler(self):
         self.check("signal", f"{MAIN};take_signal(;{LIBC}){{2,4}};handler;spin")
