@@ -138,7 +138,7 @@ static void list_members(struct counter *counter) {
     }
     uint16_t *members = share->members = mem_resize(NULL, total, sizeof *share->members);
     const uint32_t *visits = counter->visits.items;
-    for (size_t i = 0, visit = 0, count = share->count; i < count; i++)
+    for (size_t i = 0, visit = 0, count = counter->visit_ends.count; i < count; i++)
         for (size_t first = visit, end = counter->visit_ends.items[i]; visit < end; visit++)
             members[next[2 * (size_t)visits[visit] + (visit > first)]++] = (uint16_t)i;
 }
