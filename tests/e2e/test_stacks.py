@@ -23,7 +23,7 @@ class Scenes(StackCase):
         program = self.compile("stacks/scenes.c", "-fno-builtin", "-pthread")
         scenes = "signal stubs vdso generated framed-assembly thread coroutine deep large-frame"
         self.perf("record", "-N", "--call-graph", "dwarf", "-e", "cpu-clock:u", "-F", "2000",
-                  "-o", "perf.data", "sh", "-c", f"for scene in {scenes}; do {program} $scene; done")
+                  "-o", "perf.data", "sh", "-c", f"for s in {scenes}; do {program} $s; done")
         self.assay("data", "convert", "--unwind", "-o", "unwound.data")
         self.assertGreater(len(self.stacks()), 8)
         for view in ("export", "--format", "folded"), ("script", "-F", "time,ip,sym"):
