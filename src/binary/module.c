@@ -71,8 +71,9 @@ static void drop_rules(struct module_files *files) {
     files->rules_made.done = false;
 }
 
-void module_shrink(struct module *module) {
-    drop_rules(module->files);
+void module_shrink(struct module *module, bool has_ended) {
+    if (has_ended)
+        drop_rules(module->files);
     VEC_EACH (image, &module->files->images)
         image_release_pages(*image);
 }

@@ -92,6 +92,6 @@ uint64_t module_add_script_function(struct module *module, const char *mapping_p
 size_t modules_count(const struct modules *modules);
 // Destroys all others, which nothing may refer to any more.
 void modules_keep_only(struct modules *modules, const struct map *set);
-// For a module that will only be named from now on: frees its unwind rules and the pages of its
-// files, which come back on need. No other thread may use the module, or hold one of its rules.
-void module_shrink(struct module *module);
+// Frees the pages of its files, and the unwind rules of one that has ended; both come back on need.
+// No other thread may use the module, or hold one of its rules.
+void module_shrink(struct module *module, bool has_ended);

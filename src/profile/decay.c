@@ -3,7 +3,10 @@
 
 enum {
     SMALLEST_WORTH_COMPACTING = 1 << 14,
-    FEWEST_NEW_MODULES = 32
+    FEWEST_NEW_MODULES = 32,
+    // Roughly what compacting frees.
+    BYTES_PER_ITEM = 256,
+    BYTES_PER_MODULE = 4096
 };
 
 static uint64_t fade(uint64_t value, double keep) {
@@ -116,7 +119,9 @@ void profile_compact(struct profile *profile) {
         modules_count(modules) <= builder->modules_when_compacted * 5 / 4 + FEWEST_NEW_MODULES)
         return;
     entry_table_settle(&profile->builder->entries);
+    size_t freed = size_of(profile) * BYTES_PER_ITEM + modules_count(modules) * BYTES_PER_MODULE;
     compact(profile);
     release_modules(profile);
+    mem_give_back(freed);
     builder->modules_when_compacted = modules_count(modules);
 }

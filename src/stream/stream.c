@@ -204,8 +204,7 @@ void stream_release_modules(struct stream *stream, struct map *kept) {
         return;
     drop_caches(stream);
     MAP_EACH (struct module *, module, kept)
-        if (!map_find(&mapped, module))
-            module_shrink(*module);
+        module_shrink(*module, !map_find(&mapped, module));
     map_upsert(kept, &stream->workspace->unknown, NULL);
     modules_keep_only(stream->workspace->modules, kept);
 }
