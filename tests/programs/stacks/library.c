@@ -41,8 +41,10 @@ APART void call_kernel(void) {
     sink += raise(SIGUSR1);
 }
 
+// musl's printf leaves pages of its stack untouched, which cut a thread's first copies short until
+// the recorder has seen them. Enough rounds keep those a small share.
 APART void *work(void *unused) {
-    for (int i = 0; i < 3; i++) {
+    for (int i = 0; i < 15; i++) {
         sort();
         format();
         call_kernel();
