@@ -60,10 +60,15 @@ static void survive_failed_reads(void) {
 }
 
 // Each change to the address space interrupts all other threads, so the heap moves in large steps.
-static void grow_heap_seldom(void) {
+static void grow_heap_seldom(bool records) {
+    (void)records;
 #ifdef M_TOP_PAD
     mallopt(M_TRIM_THRESHOLD, 32 << 20);
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    if (records) { // clearing a huge page can hold up the thread that empties the ring buffers
+        mallopt(M_TOP_PAD, 8 << 20);
+        return;
+    }
     // Its first step is the largest, and gets huge pages: only that one can be given advice.
     char *start = sbrk(0);
     mallopt(M_TOP_PAD, 28 << 20);
@@ -151,7 +156,7 @@ static int apply_global_options(int argc, char **argv) {
 int main(int argc, char **argv) {
     survive_failed_writes();
     survive_failed_reads();
-    grow_heap_seldom();
+    grow_heap_seldom(argc > 1 && str_equal(argv[1], "record"));
     reserve_closed_streams();
     int at = apply_global_options(argc, argv);
     const char *word = at < argc ? argv[at] : "help";
