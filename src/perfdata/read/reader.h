@@ -56,10 +56,9 @@ void reader_note(const struct reader *reader, const char *text);
 bool reader_truncated(const struct reader *reader);
 // After READ_END: a failure to read, or input past a limit.
 MUST_USE struct error *reader_take_error(struct reader *reader);
-// Where the bytes of the input lie. Its sums are complete after READ_END.
 // Gives back the pages of mapped chunks that are done with, and of `idle`, which may be NULL.
 void reader_sweep(struct reader *reader, struct chunk *idle);
-
+// Where the bytes of the input lie. Its sums are complete after READ_END.
 const struct layout *reader_layout(const struct reader *reader);
 // From 0 to 1, or negative if the size is not known.
 double reader_progress(const struct reader *reader);
