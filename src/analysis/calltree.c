@@ -1,19 +1,9 @@
 // Stacks have long stretches in common. So a node picks one of its stacks as a guide, and measures
 // once how far each of the others follows it. Expanding the nodes along the guide then costs only
 // the stacks that leave it there.
-#include "analysis/calltree.h"
-
-#include "analysis/rows_index.h"
-
-#define ROUNDING_MARGIN 0.999
-
-// What is left of one stack below a node.
-struct strand {
-    const uint32_t *functions; // of its path
-    const struct weights *weights;
-    uint32_t next, left; // the frame that decides its child, and how many there are from it on
-    uint32_t shared;     // how many of them equal the guide's
-};
+//
+// A range of bundles goes down the tree as one strand, and is taken apart only where it forks.
+#include "analysis/strands.h"
 
 struct child {
     uint32_t function, count;
@@ -22,11 +12,12 @@ struct child {
 
 struct calltree {
     const struct profile *profile;
+    const struct rows *rows;
     uint32_t step; // added to a strand's `next` at each level, modulo 2^32
-    double least;  // lighter children are left in any order, after the others
+    double least;
     struct call_node root;
     struct arena arena;
-    VEC(struct strand) strands; // a node's lie side by side
+    VEC(struct strand) strands; // the root's. A node's lie side by side, here or in the arena
     // For calltree_expand.
     VEC(struct strand) moving;
     u32_vec child_of_strand, counts;
@@ -36,30 +27,61 @@ struct calltree {
 
 enum {
     READ_AHEAD = 12,
-    PATH_BYTES_AHEAD = 192,
     SMALL_INDEX = 64, // slots; it is quicker to clear than to make
     BLOCK = 16        // frames that are compared at once
 };
 
-static struct calltree *begin_tree(const struct profile *profile, enum tree_direction direction) {
+struct calltree *calltree_begin(const struct profile *profile, const struct rows *rows,
+                                enum tree_direction direction, double least) {
     struct calltree *tree = NEW(struct calltree);
     tree->profile = profile;
+    tree->rows = rows;
     tree->step = direction == TOWARD_CALLERS ? 1 : UINT32_MAX;
+    tree->least = least;
     return tree;
 }
 
-static void add_strand(struct calltree *tree, const struct path *path, uint32_t first,
-                       const struct weights *weights) {
-    uint32_t left = tree->step == 1 ? path->depth - first : first + 1;
-    vec_push(&tree->strands, (struct strand){path->functions, weights, first, left, 0});
-    weights_add(&tree->root.total, weights);
+static void add_strand(struct calltree *tree, struct strand strand) {
+    vec_push(&tree->strands, strand);
+    weights_add(&tree->root.total, strand.weights);
 }
 
-static uint32_t end_of(const struct calltree *tree, const struct path *path) {
-    return tree->step == 1 ? 0 : path->depth - 1;
+void calltree_add_stack(struct calltree *tree, const uint32_t *functions, uint32_t depth,
+                        uint32_t first, const struct weights *weights) {
+    add_strand(tree, (struct strand){functions, weights, first,
+                                     .left = tree->step == 1 ? depth - first : first + 1});
 }
 
-static struct calltree *finish_tree(struct calltree *tree) {
+void calltree_add_frame(struct calltree *tree, const uint32_t *function, struct weights weights) {
+    calltree_add_stack(tree, function, 1, 0, arena_copy(&tree->arena, &weights, sizeof weights));
+}
+
+static const struct bundle *bundle_at(const struct calltree *tree, uint32_t number) {
+    return &tree->rows->index->bundles.items[number];
+}
+
+static struct strand strand_of_range(struct calltree *tree, struct bundle_range range,
+                                     uint32_t outer) {
+    const struct bundle *first = bundle_at(tree, range.first);
+    struct strand strand = {first->path->functions,
+                            bundle_weights(tree->rows, first),
+                            .next = first->path->depth - 1 - outer,
+                            .left = bundles_common_frames(tree->rows->index, range) - outer,
+                            .first_bundle = range.first,
+                            .more_bundles = range.end - range.first - 1};
+    if (strand.more_bundles) {
+        struct weights *sum = arena_take(&tree->arena, sizeof *sum);
+        *sum = bundles_weights(tree->rows, range);
+        strand.weights = sum;
+    }
+    return strand;
+}
+
+void calltree_add_range(struct calltree *tree, struct bundle_range range, uint32_t outer) {
+    add_strand(tree, strand_of_range(tree, range, outer));
+}
+
+struct calltree *calltree_finish(struct calltree *tree) {
     tree->root.strands = tree->strands.items;
     tree->root.strand_count = (uint32_t)tree->strands.count;
     calltree_expand(tree, &tree->root);
@@ -72,124 +94,21 @@ static const uint32_t *block_at(const struct calltree *tree, const uint32_t *fun
     return functions + (tree->step == 1 ? frame : frame - (BLOCK - 1));
 }
 
-// Compilers make a few vector instructions of this.
-static bool block_has(const uint32_t *block, uint32_t function) {
-    uint32_t found = 0;
-    for (size_t i = 0; i < BLOCK; i++)
-        found |= block[i] == function;
-    return found;
-}
-
-// The first frame on the tree's way that counts for the row.
-static uint32_t first_frame(const struct calltree *tree, const struct rows_index *index,
-                            const struct bundle *bundle, uint32_t site, uint32_t end) {
-    const struct path *path = bundle->path;
-    uint32_t frame = end,
-             only = index->sites_of_bundle ? NO_FUNCTION : index->only_function.items[site];
-    for (uint32_t left = path->depth; only != NO_FUNCTION && left > BLOCK; left -= BLOCK) {
-        if (block_has(block_at(tree, path->functions, frame), only))
-            break;
-        frame += BLOCK * tree->step;
-    }
-    for (; frame < path->depth; frame += tree->step)
-        if (bundle_site(index, bundle, frame) == site)
-            return frame;
-    return path->self;
-}
-
-static void add_members(struct calltree *tree, const struct rows *rows,
-                        const struct row_share *share, const struct row_part *part, size_t count,
-                        bool self_in_full) {
-    const uint16_t *members = share->members + part->first_member;
-    const struct bundle *bundles = rows->index->bundles.items + share->first;
-    for (size_t i = 0; i < count; i++) {
-        if (i + 2 * READ_AHEAD < count)
-            prefetch(&bundles[members[i + 2 * READ_AHEAD]]);
-        if (i + READ_AHEAD < count) {
-            prefetch_bytes(bundles[members[i + READ_AHEAD]].path, PATH_BYTES_AHEAD);
-            prefetch(bundle_weights(rows, &bundles[members[i + READ_AHEAD]]));
-        }
-        const struct bundle *bundle = &bundles[members[i]];
-        uint32_t first = end_of(tree, bundle->path);
-        if (rows->options.children && !(self_in_full && i < part->self_count))
-            first = first_frame(tree, rows->index, bundle, part->key.site, first);
-        add_strand(tree, bundle->path, first, bundle_weights(rows, bundle));
-    }
-}
-
-// Whether nothing below the row's function can weigh so much, which counting has found out.
-static bool has_only_light_callees(const struct rows *rows, const struct row *row, double least) {
-    const struct rows_index *index = rows->index;
-    const struct row_key *key = map_at(&index->keys, row->id);
-    if (!rows->options.children || index->sites_of_bundle ||
-        index->only_function.items[key->site] == NO_FUNCTION)
-        return false;
-    double classes[CALLEE_CLASSES] = {0};
-    VEC_EACH (share, &index->shares) {
-        const struct row_part *part = map_find(&share->parts, key);
-        for (size_t i = 0; part && i < CALLEE_CLASSES; i++)
-            classes[i] += part->to_callees[i];
-    }
-    for (size_t i = 0; i < CALLEE_CLASSES; i++)
-        if (classes[i] >= least)
-            return false;
-    return true;
-}
-
-// One strand stands for all stacks in which the function is a caller.
-static void add_calls_as_one(struct calltree *tree, const struct rows *rows,
-                             const struct row *row) {
-    const struct row_key *key = map_at(&rows->index->keys, row->id);
-    struct weights *calls = arena_copy(&tree->arena, row->children, sizeof *calls);
-    weights_subtract(calls, row->self);
-    if (!weights_any(calls))
-        return;
-    vec_push(&tree->strands,
-             (struct strand){&rows->index->only_function.items[key->site], calls, .left = 1});
-    weights_add(&tree->root.total, calls);
-}
-
-static struct calltree *tree_of_row(const struct rows *rows, const struct row *row,
-                                    enum tree_direction direction, bool self_in_full,
-                                    double least) {
-    struct calltree *tree = begin_tree(rows->profile, direction);
-    tree->least = least * ROUNDING_MARGIN;
-    bool only_self = direction == TOWARD_CALLEES && has_only_light_callees(rows, row, tree->least);
-    if (only_self)
-        add_calls_as_one(tree, rows, row);
-    VEC_EACH (share, &rows->index->shares) {
-        const struct row_part *part = map_find(&share->parts, map_at(&rows->index->keys, row->id));
-        if (part)
-            add_members(tree, rows, share, part, only_self ? part->self_count : part->member_count,
-                        self_in_full);
-    }
-    return finish_tree(tree);
-}
-
-struct calltree *calltree_of_row(const struct rows *rows, const struct row *row,
-                                 enum tree_direction direction) {
-    return tree_of_row(rows, row, direction, false, 0);
-}
-
-struct calltree *calltree_under_row(const struct rows *rows, const struct row *row,
-                                    enum tree_direction direction, double least_percent) {
-    return tree_of_row(rows, row, direction, true,
-                       least_percent / 100 * (double)rows->total->scaled);
-}
-
 struct calltree *calltree_of_event(const struct profile *profile, uint32_t event,
                                    enum tree_direction direction,
                                    bool (*keep)(void *context, const struct entry *entry),
                                    void *keep_context) {
-    struct calltree *tree = begin_tree(profile, direction);
+    struct calltree *tree = calltree_begin(profile, NULL, direction, 0);
     struct weights *of_path = arena_alloc(&tree->arena, profile->paths.count * sizeof *of_path);
     VEC_EACH (entry, &profile->entries)
         if (entry->key.event == event && (!keep || keep(keep_context, entry)))
             weights_add(&of_path[entry->path->id], &entry->weights);
     VEC_EACH (path, &profile->paths)
         if (weights_any(&of_path[(*path)->id]))
-            add_strand(tree, *path, end_of(tree, *path), &of_path[(*path)->id]);
-    return finish_tree(tree);
+            calltree_add_stack(tree, (*path)->functions, (*path)->depth,
+                               direction == TOWARD_CALLERS ? 0 : (*path)->depth - 1,
+                               &of_path[(*path)->id]);
+    return calltree_finish(tree);
 }
 
 void calltree_destroy(struct calltree *tree) {
@@ -214,9 +133,10 @@ static uint32_t function_at(const struct calltree *tree, const struct strand *st
     return strand->functions[strand->next + levels * tree->step];
 }
 
+// They are known to agree in the first `shared`.
 static uint32_t count_shared(const struct calltree *tree, const struct strand *a,
-                             const struct strand *b) {
-    uint32_t most = a->left < b->left ? a->left : b->left, shared = 0;
+                             const struct strand *b, uint32_t shared) {
+    uint32_t most = a->left < b->left ? a->left : b->left;
     while (shared + BLOCK <= most &&
            memcmp(block_at(tree, a->functions, a->next + shared * tree->step),
                   block_at(tree, b->functions, b->next + shared * tree->step),
@@ -227,25 +147,66 @@ static uint32_t count_shared(const struct calltree *tree, const struct strand *a
     return shared;
 }
 
+// How many frames of a range's bundles lie above the node that the strand is in.
+static uint32_t frames_above(const struct calltree *tree, const struct strand *range) {
+    return bundle_at(tree, range->first_bundle)->path->depth - 1 - range->next;
+}
+
+// Adds the strand to tree->moving. If it follows the guide up to a fork, its branches go in its
+// place.
+static void measure(struct calltree *tree, struct strand strand, const struct strand *guide) {
+    strand.shared = count_shared(tree, &strand, guide, 0);
+    while (strand.more_bundles && strand.shared == strand.left) {
+        struct strand fork = strand;
+        uint32_t above = frames_above(tree, &fork), end = fork.first_bundle + fork.more_bundles + 1;
+        for (uint32_t first = fork.first_bundle; first < end;) {
+            struct bundle_range range =
+                bundles_under(tree->rows->index, first, above + fork.left + 1);
+            range.end = (uint32_t)min_u64(range.end, end);
+            struct strand branch = strand_of_range(tree, range, above);
+            branch.shared = count_shared(tree, &branch, guide, fork.left);
+            // The one that follows furthest is kept back, as it may reach another fork.
+            if (first > fork.first_bundle)
+                vec_push(&tree->moving, branch.shared > strand.shared ? strand : branch);
+            if (first == fork.first_bundle || branch.shared > strand.shared)
+                strand = branch;
+            first = range.end;
+        }
+    }
+    vec_push(&tree->moving, strand);
+}
+
+static struct strand middle_stack(struct calltree *tree, const struct call_node *node) {
+    const struct strand *strand = &node->strands[node->strand_count / 2];
+    if (!strand->more_bundles)
+        return *strand;
+    uint32_t middle = strand->first_bundle + strand->more_bundles / 2;
+    return strand_of_range(tree, (struct bundle_range){middle, middle + 1},
+                           frames_above(tree, strand));
+}
+
 // Afterwards the strands that follow the guide furthest come first.
 static void choose_guide(struct calltree *tree, struct call_node *node) {
-    struct strand *strands = node->strands, guide = strands[node->strand_count / 2];
+    const struct strand guide = middle_stack(tree, node);
     tree->counts.count = tree->moving.count = 0;
-    vec_resize(&tree->counts, (size_t)guide.left + 2);
-    vec_reserve(&tree->moving, node->strand_count);
-    uint32_t *starts = tree->counts.items;
     for (uint32_t i = 0; i < node->strand_count; i++) {
-        if (i + READ_AHEAD < node->strand_count && strands[i + READ_AHEAD].left)
-            prefetch(&strands[i + READ_AHEAD].functions[strands[i + READ_AHEAD].next]);
-        struct strand strand = strands[i];
-        strand.shared = count_shared(tree, &strand, &guide);
-        starts[guide.left - strand.shared + 1]++;
-        tree->moving.items[i] = strand;
+        const struct strand *strand = &node->strands[i];
+        if (i + READ_AHEAD < node->strand_count && strand[READ_AHEAD].left)
+            prefetch(&strand[READ_AHEAD].functions[strand[READ_AHEAD].next]);
+        measure(tree, *strand, &guide);
     }
+    if (tree->moving.count > node->strand_count)
+        node->strands = arena_take(&tree->arena, tree->moving.count * sizeof *node->strands);
+    node->strand_count = (uint32_t)tree->moving.count;
+
+    vec_resize(&tree->counts, (size_t)guide.left + 2);
+    uint32_t *starts = tree->counts.items;
+    VEC_EACH (strand, &tree->moving)
+        starts[guide.left - strand->shared + 1]++;
     for (uint32_t i = 1; i <= guide.left; i++)
         starts[i] += starts[i - 1];
-    for (uint32_t i = 0; i < node->strand_count; i++)
-        strands[starts[guide.left - tree->moving.items[i].shared]++] = tree->moving.items[i];
+    VEC_EACH (strand, &tree->moving)
+        node->strands[starts[guide.left - strand->shared]++] = *strand;
 }
 
 static struct child *child_for(struct calltree *tree, uint32_t function) {

@@ -64,10 +64,8 @@ static void add_to_bundle(struct bundling *bundling, const struct entry *entry, 
         after =
             &((struct further_bundle *)map_upsert(&bundling->further, &key, NULL))->number_after;
     if (!*after) {
-        uint32_t site =
-            bundling->by_stack ? NO_SITE : index->site_of_function[path->functions[path->self]];
-        vec_push(&index->bundles, (struct bundle){path, key.context, (uint32_t)(entry - entries),
-                                                  .self_site = site});
+        vec_push(&index->bundles,
+                 (struct bundle){path, key.context, .entry = (uint32_t)(entry - entries)});
         *after = (uint32_t)index->bundles.count;
         return;
     }
@@ -108,8 +106,8 @@ static void bundle_entries(struct rows *rows) {
 static const uint32_t *sites_with_lines(struct rows *rows, const struct entry *entry) {
     const struct stack *stack = entry->key.stack;
     uint32_t depth = rows->options.children ? entry->path->depth : entry->path->self + 1;
-    uint32_t *sites = arena_alloc(&rows->index->arena, depth * sizeof *sites), at = 0;
-    for (uint32_t i = 0; at < depth; i++) {
+    uint32_t *sites = arena_alloc(&rows->index->arena, (depth + 1) * sizeof *sites);
+    for (uint32_t i = 0, at = 1; at <= depth; i++) {
         const struct place *place = names_place(rows->profile->names, stack->locations[i]);
         for (uint32_t j = 0; j < place->frame_count; j++) {
             const struct frame *frame = &place->frames[j];
@@ -117,28 +115,25 @@ static const uint32_t *sites_with_lines(struct rows *rows, const struct entry *e
             sites[at++] = kept ? cells_site(rows->index->cells, frame) : NO_SITE;
         }
     }
+    const struct place *sampled = names_place(rows->profile->names, stack->locations[0]);
+    struct frame self = sampled->frames[0];
+    self.function = place_symbol(sampled);
+    sites[0] = cells_site(rows->index->cells, &self);
     return sites;
 }
 
 static void find_sites_with_lines(struct rows *rows) {
     struct rows_index *index = rows->index;
     index->sites_of_bundle = arena_take(&index->arena, index->bundles.count * sizeof(void *));
-    VEC_EACH (bundle, &index->bundles) {
-        const struct entry *entry = &rows->profile->entries.items[bundle->entry];
-        index->sites_of_bundle[bundle - index->bundles.items] = sites_with_lines(rows, entry);
-        const struct place *place =
-            names_place(rows->profile->names, entry->key.stack->locations[0]);
-        struct frame frame = place->frames[0];
-        frame.function = place_symbol(place);
-        bundle->self_site = cells_site(index->cells, &frame);
-    }
+    VEC_EACH (bundle, &index->bundles)
+        index->sites_of_bundle[bundle - index->bundles.items] =
+            sites_with_lines(rows, &rows->profile->entries.items[bundle->entry]);
 }
 
 // A row's weights stay in the first share that has it.
 static void add_row(struct rows *rows, const struct row_part *part, struct weights *weights) {
     const struct rows_options *options = &rows->options;
     const struct profile *profile = rows->profile;
-    const struct bundle *bundle = &rows->index->bundles.items[part->first_bundle];
     vec_push(&rows->rows,
              (struct row){
                  .cells = arena_take(&rows->index->arena, options->keys.count * sizeof(char *)),
@@ -146,8 +141,7 @@ static void add_row(struct rows *rows, const struct row_part *part, struct weigh
                  .children = weights + options->event_count,
                  .in_kernel = options->by_mode ? weights + 2 * (size_t)options->event_count : NULL,
                  .function = profile_function(profile, part->function),
-                 .only_inlined = part->only_inlined,
-                 .entry = &profile->entries.items[bundle->entry],
+                 .entry = &profile->entries.items[part->first_entry],
                  .id = (uint32_t)rows->rows.count});
 }
 
@@ -164,10 +158,11 @@ static void add_share(struct rows *rows, const struct row_share *share) {
         struct row *row = &rows->rows.items[map_position(&rows->index->keys, known)];
         for (size_t i = 0; i < size; i++)
             weights_add(&row->self[i], &weights[i]);
-        if (row->only_inlined && !part->only_inlined) {
-            row->function = profile_function(rows->profile, part->function);
-            row->only_inlined = false;
-        }
+        const struct profile *profile = rows->profile;
+        row->function = profile_function(
+            profile, row_function_of_two(profile, row->function->id, part->function));
+        if (&profile->entries.items[part->first_entry] < row->entry)
+            row->entry = &profile->entries.items[part->first_entry];
     }
 }
 
@@ -181,8 +176,8 @@ static void fill_cells(void *context, size_t start, size_t end, size_t worker) {
     for (struct row *row = rows->rows.items + start; row < rows->rows.items + end; row++) {
         const struct row_key *key = map_at(&rows->index->keys, row->id);
         cells_texts(rows->index->cells, key->context, key->site, row->cells);
+        row->only_inlined = by_symbol && row->function->kind == FUNCTION_INLINED;
         row->function = by_symbol ? row->function : NULL;
-        row->only_inlined &= by_symbol;
         if (by_target)
             row->branch_target = place_symbol(
                 names_place(profile->names, profile_detail(profile, row->entry)->branch_target));
@@ -212,7 +207,11 @@ static int compare_rows(const void *left, const void *right, void *context) {
     for (size_t i = 0; i < options->keys.count; i++)
         if (a->cells[i] != b->cells[i])
             return strcmp(a->cells[i], b->cells[i]);
-    return compare_u64(a->id, b->id);
+    if (a->entry != b->entry)
+        return a->entry < b->entry ? -1 : 1;
+    const struct row_key *of_a = map_at(&rows->index->keys, a->id),
+                         *of_b = map_at(&rows->index->keys, b->id);
+    return compare_u64(of_a->site, of_b->site);
 }
 
 struct sorting {
@@ -285,6 +284,7 @@ void rows_destroy(struct rows *rows) {
     arena_deinit(&index->arena);
     vec_free(&index->bundles);
     vec_free(&index->sums);
+    free(index->running_totals);
     VEC_EACH (share, &index->shares)
         row_share_deinit(share);
     vec_free(&index->shares);

@@ -1,4 +1,4 @@
-// Which stacks count for which rows. Private to rows.c, row_shares.c and calltree.c.
+// Which stacks count for which rows. Private to the makers of rows and of call trees.
 #pragma once
 
 #include "analysis/cells.h"
@@ -10,7 +10,9 @@ struct bundle {
     uint32_t context;
     uint32_t entry;     // the first
     uint32_t sum_after; // where its weights are in `sums`, plus 1; or 0 if it has only that entry
-    uint32_t self_site;
+    // See bundle_order.h. Both are 0 where bundles are not sorted.
+    uint16_t shared;       // outer frames, with the bundle before it
+    uint16_t to_next_fork; // how far it is to the next bundle whose `shared` is no greater
 };
 
 struct row_key {
@@ -19,28 +21,31 @@ struct row_key {
 
 enum {
     LARGEST_SHARE = 1 << 16,
+    BUNDLES_PER_TOTAL = 8,
     CALLEE_CLASSES = 8
 };
 
 // What the bundles of one share add to a row.
 struct row_part {
     struct row_key key;
-    uint32_t first_bundle;
-    uint32_t last_bundle; // plus 1: a row counts once for a stack, however often it is in it
-    uint32_t function;    // the first that is a symbol, else the first
-    bool only_inlined;
-    uint32_t member_count, self_count; // those in which it was running itself come first
+    uint32_t first_entry;
+    uint32_t function; // see row_function_of_two
+    // Its members: first the bundles in which it was running itself. Then the first bundle of each
+    // range that has the same frames as far as the outermost one of this row.
+    uint32_t self_count, range_count;
+    uint32_t range_end; // of the last of those
     size_t first_member;
-    // The scaled weight of its calls, by the callee's id. No callee has more than its class.
+    // The scaled weight of the calls of those frames, by the callee's id. No callee has more than
+    // its class.
     double to_callees[CALLEE_CLASSES];
 };
 
 // A stretch of the bundles, which one worker counts.
 struct row_share {
     uint32_t first, count;
-    struct map parts;            // in the order of first use
+    struct map parts;
     VEC(struct weights) weights; // for each part, as in row_weights_size
-    uint16_t *members; // each part's bundles of the first event, side by side; counted from `first`
+    uint16_t *members; // each part's, of the first event, side by side; counted from `first`
 };
 
 struct rows_index {
@@ -49,10 +54,13 @@ struct rows_index {
     struct arena arena;
     VEC(struct bundle) bundles;
     VEC(struct weights) sums;
+    // For every BUNDLES_PER_TOTAL bundles, the weights of those before them in their share.
+    struct weights *running_totals;
     VEC(struct row_share) shares;
     struct map keys; // by the row's id
     uint32_t *site_of_function;
-    // Where sites depend on lines, this takes its place: by bundle, a site for each frame.
+    // Where sites depend on lines, this takes its place: by bundle, the site of its Self,
+    // and then one for each frame.
     const uint32_t **sites_of_bundle;
     u32_vec only_function; // by site; NO_FUNCTION where it has several
     struct hash_index by_cells;
@@ -74,8 +82,24 @@ static inline uint32_t bundle_event(const struct rows *rows, const struct bundle
 
 static inline uint32_t bundle_site(const struct rows_index *index, const struct bundle *bundle,
                                    uint32_t frame) {
-    return index->sites_of_bundle ? index->sites_of_bundle[bundle - index->bundles.items][frame]
+    return index->sites_of_bundle ? index->sites_of_bundle[bundle - index->bundles.items][frame + 1]
                                   : index->site_of_function[bundle->path->functions[frame]];
+}
+
+static inline uint32_t bundle_self_site(const struct rows_index *index,
+                                        const struct bundle *bundle) {
+    return index->sites_of_bundle ? index->sites_of_bundle[bundle - index->bundles.items][0]
+                                  : bundle_site(index, bundle, bundle->path->self);
+}
+
+// Which of two functions a row shows; the first may be NO_FUNCTION. One that is inlined in one
+// place and called in another has one row, for its symbol.
+static inline uint32_t row_function_of_two(const struct profile *profile, uint32_t a, uint32_t b) {
+    if (a == NO_FUNCTION)
+        return b;
+    bool a_is_inlined = profile_function(profile, a)->kind == FUNCTION_INLINED;
+    bool b_is_inlined = profile_function(profile, b)->kind == FUNCTION_INLINED;
+    return (a_is_inlined != b_is_inlined ? b_is_inlined : a < b) ? a : b;
 }
 
 // A row's weights lie side by side: `self` for each event, then `children`, then any `in_kernel`.
