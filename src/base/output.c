@@ -1,5 +1,6 @@
 #include "base/output.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "base/containers/vec.h"
@@ -101,6 +102,23 @@ void output_decimal(struct output *out, uint64_t value, size_t width) {
 
 void output_hex(struct output *out, uint64_t value, size_t width) {
     put_number(out, value, width, 16, false);
+}
+
+void output_fixed(struct output *out, uint64_t units, unsigned decimals) {
+    uint64_t one = 1;
+    for (unsigned i = 0; i < decimals; i++)
+        one *= 10;
+    output_decimal(out, units / one, 0);
+    output_decimal(out, one + units % one, 0);
+    out->data[out->size - decimals - 1] = '.';
+}
+
+void output_percent(struct output *out, double percent) {
+    double scaled = percent * 100, rounded = rint(scaled);
+    // The product may have been rounded to a half. printf goes by the exact value.
+    double error = fabs(scaled - rounded) == 0.5 ? fma(percent, 100, -scaled) : 0;
+    output_fixed(out, (uint64_t)(error > 0 ? scaled + 0.5 : error < 0 ? scaled - 0.5 : rounded), 2);
+    output_char(out, '%');
 }
 
 void output_grouped(struct output *out, uint64_t value, size_t width) {

@@ -60,5 +60,9 @@ PRINTF_LIKE(2, 3) void output_printf(struct output *out, const char *format, ...
 // Much faster than printf. Both are right-aligned in `width` columns, which may be 0.
 void output_decimal(struct output *out, uint64_t value, size_t width);
 void output_hex(struct output *out, uint64_t value, size_t width);
+// `units` are of the last of the decimals: 1234 with 2 is 12.34.
+void output_fixed(struct output *out, uint64_t units, unsigned decimals);
+// 12.34%, for a number that is not negative.
+void output_percent(struct output *out, double percent);
 // 1,234,567 in any locale.
 void output_grouped(struct output *out, uint64_t value, size_t width);

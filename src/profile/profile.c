@@ -71,12 +71,14 @@ static struct stream *begin_recording(struct profile *profile, struct input *inp
                                                       .header = reader_header(input->reader)});
     // An entry needs at least its sampled address.
     bool whole = options->stacks == STACKS_FULL && !(options->dimensions & BY_BRANCH);
+    bool names_all_hits = !builder->chooses_samples && !profile->workspace->live;
     builder->stream = stream_create(
         profile->workspace, input->reader,
         &(struct stream_options){.stacks = whole ? STACKS_FULL : STACKS_LEAF,
                                  .most_frames = options->most_frames,
                                  .other_records = builder->observers.count,
                                  .prepare_names = true,
+                                 .prepared_detail = names_all_hits ? options->detail : 0,
                                  .by_function = options->functions_only && !options->detail,
                                  .without_time = options->without_time && !options->wall,
                                  .counter = counter,

@@ -9,12 +9,20 @@
 
 enum {
     READ_AHEAD = 8,
-    BATCHES_PER_PROGRESS = 4
+    BATCHES_PER_PROGRESS = 4,
+    SHORT_READ = 16 << 20 // for one worker
 };
 
-struct symbol_load {
+struct preparation {
+    struct task task;
     struct module *module;
-    struct task *task;
+    unsigned detail;
+    struct workers *workers;
+};
+
+struct prepared_module {
+    struct module *module;
+    struct preparation *preparation;
 };
 
 struct stream {
@@ -26,7 +34,7 @@ struct stream {
     struct resolver **resolvers;     // one for each worker, made at its first batch
     struct counting **countings;     // likewise, if the options have a counter
     struct function_maps *functions; // or NULL
-    struct map symbol_loads;
+    struct map prepared;
     uint64_t damaged_samples;
     struct error *refusal;
 
@@ -78,7 +86,7 @@ struct stream *stream_create(struct workspace *workspace, struct reader *reader,
     stream->countings = NEW_ARRAY(struct counting *, workers_count(workspace->workers));
     // The maps hold locations and modules, which a live profile frees.
     stream->functions = options->by_function && !workspace->live ? function_maps_create() : NULL;
-    stream->symbol_loads = MAP_OF(struct symbol_load, module);
+    stream->prepared = MAP_OF(struct prepared_module, module);
     stream->pipeline = pipeline_create(
         workspace->workers,
         (struct pipeline_stages){fill, options->stacks == STACKS_NONE ? NULL : resolve, stream});
@@ -88,16 +96,16 @@ struct stream *stream_create(struct workspace *workspace, struct reader *reader,
 
 static void wait_for_workers(struct stream *stream) {
     pipeline_wait(stream->pipeline);
-    MAP_EACH (struct symbol_load, load, &stream->symbol_loads)
-        workers_wait(stream->workspace->workers, load->task);
+    MAP_EACH (struct prepared_module, each, &stream->prepared)
+        workers_wait(stream->workspace->workers, &each->preparation->task);
 }
 
 // All that the workers remember of modules.
 static void drop_caches(struct stream *stream) {
     wait_for_workers(stream);
-    MAP_EACH (struct symbol_load, load, &stream->symbol_loads)
-        free(load->task);
-    map_deinit(&stream->symbol_loads);
+    MAP_EACH (struct prepared_module, each, &stream->prepared)
+        free(each->preparation);
+    map_deinit(&stream->prepared);
     for (size_t i = 0; i < workers_count(stream->workspace->workers); i++) {
         counting_destroy(TAKE(stream->countings[i]));
         resolver_destroy(TAKE(stream->resolvers[i]));
@@ -118,22 +126,33 @@ void stream_destroy(struct stream *stream) {
     free(stream);
 }
 
-static void load_symbols(void *module, size_t worker) {
+static void prepare_module(void *context, size_t worker) {
     (void)worker;
-    module_load_symbols(module);
+    const struct preparation *preparation = context;
+    module_prepare(preparation->module, preparation->detail, preparation->workers);
+}
+
+// Debug info is large. To hold it beside the input pays only where inflating it takes about as long
+// as the rest of the reading.
+static unsigned detail_to_prepare(const struct stream *stream) {
+    uint64_t left = reader_bytes_left(stream->reader) / workers_count(stream->workspace->workers);
+    return left <= SHORT_READ ? stream->options.prepared_detail : 0;
 }
 
 static void prepare_names(struct stream *stream, const module_vec *modules) {
+    struct workers *workers = stream->workspace->workers;
     VEC_EACH (module, modules) {
-        bool added;
-        struct symbol_load *load = map_upsert(&stream->symbol_loads, module, &added);
-        if (!added)
+        struct prepared_module *known = map_upsert(&stream->prepared, module, NULL);
+        if (known->preparation)
             continue;
-        load->task = NEW(struct task);
-        *load->task = (struct task){.run = load_symbols, .context = *module, .background = true};
-        workers_start(stream->workspace->workers, load->task);
-        if (workers_count(stream->workspace->workers) == 1)
-            workers_wait(stream->workspace->workers, load->task);
+        struct preparation *added = known->preparation = NEW(struct preparation);
+        *added = (struct preparation){{prepare_module, added, .background = true},
+                                      *module,
+                                      detail_to_prepare(stream),
+                                      workers};
+        workers_start(workers, &added->task);
+        if (workers_count(workers) == 1)
+            workers_wait(workers, &added->task);
     }
 }
 

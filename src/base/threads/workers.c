@@ -1,6 +1,10 @@
+// Tasks take 0.1 ms or more and should start in their order, so one queue serves all threads, and
+// its lock is held only to move a task. What would not scale is waking: an idle thread therefore
+// waits on a semaphore of its own, and a task wakes one thread as it comes and one as it ends.
 #include "base/threads/workers.h"
 
 #include <sched.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -13,15 +17,23 @@ enum {
     MOST_JOBS = 256
 };
 
+struct member {
+    struct workers *workers;
+    pthread_t thread;
+    const struct task *awaited; // while it is idle; NULL if it has nothing else to do
+    struct member *next_idle;
+    sem_t woken;
+    char apart[64]; // from the next one's cache line
+};
+
 struct workers {
     pthread_mutex_t lock;
-    pthread_cond_t queued, finished;
     struct task *first, *last;
+    struct member *idle; // the latest first, as it may still be awake
     bool stopping;
-    atomic_uint changes; // to the queue, and to any task's state
     size_t count;
-    size_t started;      // threads start with the first task: small work never pays for them
-    pthread_t threads[]; // [0] stands for the pool's user and is not set
+    size_t started;          // threads start when no other is idle: small work never pays for them
+    struct member members[]; // [0] stands for the pool's user, and has no `thread`
 };
 
 static size_t usable_cpus(void) {
@@ -34,13 +46,21 @@ static size_t usable_cpus(void) {
 
 struct workers *workers_create(size_t jobs) {
     jobs = min_u64(jobs ? jobs : usable_cpus(), MOST_JOBS);
-    struct workers *workers = mem_zeroed(1, sizeof *workers + jobs * sizeof(pthread_t));
+    struct workers *workers = mem_zeroed(1, sizeof *workers + jobs * sizeof(struct member));
     pthread_mutex_init(&workers->lock, NULL);
-    pthread_cond_init(&workers->queued, NULL);
-    pthread_cond_init(&workers->finished, NULL);
+    for (size_t i = 0; i < jobs; i++) {
+        workers->members[i].workers = workers;
+        sem_init(&workers->members[i].woken, 0, 0);
+    }
     workers->count = jobs;
     workers->started = 1;
     return workers;
+}
+
+static void wake(struct member **link) {
+    struct member *member = *link;
+    *link = member->next_idle;
+    sem_post(&member->woken);
 }
 
 void workers_destroy(struct workers *workers) {
@@ -48,13 +68,13 @@ void workers_destroy(struct workers *workers) {
         return;
     pthread_mutex_lock(&workers->lock);
     workers->stopping = true;
-    workers->changes++;
-    pthread_cond_broadcast(&workers->queued);
+    while (workers->idle)
+        wake(&workers->idle);
     pthread_mutex_unlock(&workers->lock);
     for (size_t i = 1; i < workers->started; i++)
-        pthread_join(workers->threads[i], NULL);
-    pthread_cond_destroy(&workers->queued);
-    pthread_cond_destroy(&workers->finished);
+        pthread_join(workers->members[i].thread, NULL);
+    for (size_t i = 0; i < workers->count; i++)
+        sem_destroy(&workers->members[i].woken);
     pthread_mutex_destroy(&workers->lock);
     free(workers);
 }
@@ -66,15 +86,18 @@ size_t workers_count(const struct workers *workers) {
 // The functions from here to workers_start are called with the lock held.
 static size_t own_number(const struct workers *workers) {
     for (size_t i = 1; i < workers->started; i++)
-        if (pthread_equal(workers->threads[i], pthread_self()))
+        if (pthread_equal(workers->members[i].thread, pthread_self()))
             return i;
     return 0;
 }
 
-// `awaited` is NULL for a thread that has nothing else to do.
+static bool may_take(const struct task *awaited, const struct task *task) {
+    return !awaited || awaited->background || !task->background;
+}
+
 static struct task *take_task(struct workers *workers, const struct task *awaited) {
     struct task *before = NULL, *task = workers->first;
-    for (; task && awaited && task->background && task != awaited; task = task->next)
+    for (; task && !may_take(awaited, task); task = task->next)
         before = task;
     if (!task)
         return NULL;
@@ -86,15 +109,26 @@ static struct task *take_task(struct workers *workers, const struct task *awaite
 
 // Waking a sleeping CPU takes longer than a batch of samples, above all in a virtual machine, and
 // the kernel may then put both threads on one CPU. So first watch for a moment.
-static void await_change(struct workers *workers, pthread_cond_t *condition) {
-    unsigned seen = workers->changes;
+static void await_change(struct workers *workers, size_t worker, const struct task *awaited) {
+    struct member *member = &workers->members[worker];
+    member->awaited = awaited;
+    member->next_idle = workers->idle;
+    workers->idle = member;
     pthread_mutex_unlock(&workers->lock);
     uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + WATCH_NS;
-    while (workers->changes == seen && clock_ns(CLOCK_MONOTONIC) < deadline)
+    while ((clock_ns(CLOCK_MONOTONIC) < deadline ? sem_trywait : sem_wait)(&member->woken) < 0)
         sched_yield();
     pthread_mutex_lock(&workers->lock);
-    if (workers->changes == seen)
-        pthread_cond_wait(condition, &workers->lock);
+}
+
+// False if no idle thread would take it.
+static bool wake_one_for(struct workers *workers, const struct task *task) {
+    for (struct member **link = &workers->idle; *link; link = &(*link)->next_idle)
+        if (may_take((*link)->awaited, task)) {
+            wake(link);
+            return true;
+        }
+    return false;
 }
 
 static void run_task(struct workers *workers, struct task *task, size_t worker) {
@@ -103,19 +137,23 @@ static void run_task(struct workers *workers, struct task *task, size_t worker) 
     task->run(task->context, worker);
     pthread_mutex_lock(&workers->lock);
     task->state = TASK_DONE;
-    workers->changes++;
-    pthread_cond_broadcast(&workers->finished);
+    for (struct member **link = &workers->idle; *link;)
+        if ((*link)->awaited == task)
+            wake(link);
+        else
+            link = &(*link)->next_idle;
 }
 
-static void *serve(void *pool) {
-    struct workers *workers = pool;
+static void *serve(void *context) {
+    struct member *member = context;
+    struct workers *workers = member->workers;
+    size_t worker = (size_t)(member - workers->members);
     HOLD_LOCK(&workers->lock);
-    size_t worker = own_number(workers);
     while (!workers->stopping) {
         if (workers->first)
             run_task(workers, take_task(workers, NULL), worker);
         else
-            await_change(workers, &workers->queued);
+            await_change(workers, worker, NULL);
     }
     return NULL;
 }
@@ -127,7 +165,8 @@ static void add_thread(struct workers *workers) {
     sigdelset(&all, SIGBUS);
     sigdelset(&all, SIGSEGV);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    if (pthread_create(&workers->threads[workers->started], NULL, serve, workers) == 0)
+    struct member *member = &workers->members[workers->started];
+    if (pthread_create(&member->thread, NULL, serve, member) == 0)
         workers->started++;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
@@ -138,22 +177,23 @@ void workers_start(struct workers *workers, struct task *task) {
     task->next = NULL;
     *(workers->first ? &workers->last->next : &workers->first) = task;
     workers->last = task;
-    workers->changes++;
-    if (workers->started < workers->count)
+    if (!wake_one_for(workers, task) && workers->started < workers->count)
         add_thread(workers);
-    pthread_cond_signal(&workers->queued);
-    pthread_cond_broadcast(&workers->finished); // those who wait can take it too
 }
 
 void workers_wait(struct workers *workers, struct task *task) {
     HOLD_LOCK(&workers->lock);
+    size_t worker = own_number(workers);
     while (task->state != TASK_DONE) {
         struct task *other = take_task(workers, task);
         if (other)
-            run_task(workers, other, own_number(workers));
+            run_task(workers, other, worker);
         else
-            await_change(workers, &workers->finished);
+            await_change(workers, worker, task);
     }
+    // This thread may have been woken for a task that it now leaves behind.
+    if (workers->first)
+        wake_one_for(workers, workers->last);
 }
 
 bool workers_is_done(struct workers *workers, const struct task *task) {

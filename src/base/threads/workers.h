@@ -34,7 +34,7 @@ struct task {
     // `worker` is below workers_count, and is the same for all that one thread runs.
     void (*run)(void *context, size_t worker);
     void *context;
-    bool background; // long, and not urgent: whoever waits for another task leaves it alone
+    bool background; // long, and not urgent: whoever waits for an urgent task leaves it alone
     // The pool's own.
     struct task *next;
     enum {

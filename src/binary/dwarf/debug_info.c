@@ -11,10 +11,10 @@
 // What has been read of a unit that has code.
 struct unit_tables {
     bool is_listed; // in .debug_aranges
-    struct once split_found, scopes_read, lines_read;
+    struct once split_found, functions_read, lines_read;
     struct dwarf_file *split_file;
     struct unit *full; // the unit itself, or the rest of a skeleton
-    struct scopes scopes;
+    struct function_list functions;
     struct lines lines;
 };
 
@@ -114,7 +114,7 @@ void debug_info_destroy(struct debug_info *info) {
         return;
     for (size_t i = 0; i < info->file.units.count; i++) {
         struct unit_tables *tables = &info->tables[i];
-        scopes_deinit(&tables->scopes);
+        function_list_deinit(&tables->functions);
         lines_deinit(&tables->lines);
         if (tables->split_file)
             dwarf_file_deinit(tables->split_file);
@@ -170,13 +170,13 @@ static struct unit *full_unit(struct debug_info *info, size_t number) {
     return tables->full;
 }
 
-static struct scopes *scopes_of(struct debug_info *info, uint32_t number) {
+static struct function_list *functions_of(struct debug_info *info, uint32_t number) {
     struct unit_tables *tables = &info->tables[number];
-    if (once_begin(&tables->scopes_read)) {
-        scopes_read(&tables->scopes, full_unit(info, number));
-        once_end(&tables->scopes_read);
+    if (once_begin(&tables->functions_read)) {
+        function_list_read(&tables->functions, full_unit(info, number));
+        once_end(&tables->functions_read);
     }
-    return &tables->scopes;
+    return &tables->functions;
 }
 
 static struct lines *lines_of(struct debug_info *info, uint32_t number) {
@@ -225,11 +225,10 @@ void debug_info_describe(struct debug_info *info, uint64_t address, unsigned det
     if (!(detail & NAME_INLINES) && !name_last)
         return;
 
-    struct scopes *scopes = scopes_of(info, number);
-    const struct range *innermost = ranges_find(&scopes->innermost, address);
-    if (!innermost)
+    struct scopes *scopes;
+    struct scope *scope = function_list_find(functions_of(info, number), address, &scopes);
+    if (!scope)
         return;
-    struct scope *scope = &scopes->all.items[innermost->item];
     for (; scope->caller != NO_SCOPE; scope = &scopes->all.items[scope->caller])
         if (detail & NAME_INLINES) {
             vec_last(frames)->function = name_of(info->module, scopes, scope);

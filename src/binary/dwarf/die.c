@@ -185,8 +185,10 @@ static void read_fields(struct abbreviations *table, struct cursor *cursor,
         int64_t constant = form == DW_FORM_implicit_const ? cursor_sleb128(cursor) : 0;
         uint8_t width = form_of(form, table->encoding).width;
         int8_t size = !width || width > WIDTH_NONE ? -1 : (int8_t)(width % WIDTH_NONE);
-        vec_push(&table->fields,
-                 (struct field){constant, (uint16_t)form, (uint8_t)attribute_of(attribute), size});
+        enum attribute known = attribute_of(attribute);
+        vec_push(&table->fields, (struct field){constant, (uint16_t)form, (uint8_t)known, size});
+        abbreviation->has_sibling |= known == AT_SIBLING;
+        abbreviation->has_code |= known == AT_HIGH_PC || known == AT_RANGES;
         abbreviation->field_count++;
         if (size < 0 || abbreviation->size > UINT16_MAX)
             abbreviation->size = -1;
@@ -254,17 +256,24 @@ void die_read(const struct abbreviations *table, const struct abbreviation *abbr
     }
 }
 
-void die_skip(const struct abbreviations *table, const struct abbreviation *abbreviation,
-              struct cursor *cursor) {
-    if (abbreviation->size >= 0) {
-        cursor_skip(cursor, (uint64_t)abbreviation->size);
-        return;
-    }
+struct value die_value(const struct abbreviations *table, const struct abbreviation *abbreviation,
+                       struct cursor *cursor, enum attribute attribute) {
     for (uint32_t i = 0; i < abbreviation->field_count; i++) {
         const struct field *field = &table->fields.items[abbreviation->first_field + i];
+        if (field->attribute == attribute)
+            return value_read(cursor, field->form, table->encoding);
         if (field->size >= 0)
             cursor_skip(cursor, (uint64_t)field->size);
         else
             value_read(cursor, field->form, table->encoding);
     }
+    return (struct value){0};
+}
+
+void die_skip(const struct abbreviations *table, const struct abbreviation *abbreviation,
+              struct cursor *cursor) {
+    if (abbreviation->size >= 0)
+        cursor_skip(cursor, (uint64_t)abbreviation->size);
+    else
+        die_value(table, abbreviation, cursor, ATTRIBUTE_COUNT);
 }

@@ -67,6 +67,7 @@ struct abbreviation {
     uint32_t tag, first_field, field_count;
     int32_t size; // of all its values, or -1 if that varies
     bool has_children;
+    bool has_sibling, has_code; // AT_SIBLING; AT_HIGH_PC or AT_RANGES
 };
 
 struct field {
@@ -90,11 +91,14 @@ void abbreviations_deinit(struct abbreviations *table);
 
 // Reads an entry's code. NULL at the end of a list of children, and if the cursor fails.
 const struct abbreviation *die_begin(const struct abbreviations *table, struct cursor *cursor);
-// One of these two follows it.
+// One of these follows it.
 void die_read(const struct abbreviations *table, const struct abbreviation *abbreviation,
               struct cursor *cursor, struct die *entry);
 void die_skip(const struct abbreviations *table, const struct abbreviation *abbreviation,
               struct cursor *cursor);
+// This stops right after the value.
+struct value die_value(const struct abbreviations *table, const struct abbreviation *abbreviation,
+                       struct cursor *cursor, enum attribute attribute);
 
 struct value value_read(struct cursor *cursor, uint64_t code, struct encoding encoding);
 uint64_t read_sized(struct cursor *cursor, unsigned size);

@@ -18,36 +18,43 @@ static uint32_t add_scope(struct scopes *scopes, const struct die *entry, uint64
     return number;
 }
 
-// Most of a C++ unit describes classes. GCC says where each ends, and defines their methods outside
-// them unless the class is local to a function. Other compilers do neither.
-static bool skip_class(const struct unit *unit, const struct abbreviations *table,
-                       const struct abbreviation *abbreviation, struct cursor *entries) {
-    if (!abbreviation->has_children ||
-        (abbreviation->tag != DW_TAG_class_type && abbreviation->tag != DW_TAG_structure_type))
+// Moves on from an entry's values to its next sibling, if it says where that is, as GCC's do.
+static bool skip_to_sibling(const struct unit *unit, const struct abbreviations *table,
+                            const struct abbreviation *abbreviation, struct cursor *entries) {
+    if (!abbreviation->has_children || !abbreviation->has_sibling)
         return false;
-    struct cursor children = *entries;
-    struct die entry;
-    die_read(table, abbreviation, &children, &entry);
-    uint64_t end = unit->start + entry.at[AT_SIBLING].number;
-    if (entry.at[AT_SIBLING].kind != VALUE_UNIT_REFERENCE || end <= cursor_offset(&children))
+    struct cursor rest = *entries;
+    struct value sibling = die_value(table, abbreviation, &rest, AT_SIBLING);
+    uint64_t end = unit->start + sibling.number;
+    if (sibling.kind != VALUE_UNIT_REFERENCE || end <= cursor_offset(&rest))
         return false;
     cursor_seek(entries, end);
     return true;
 }
 
-void scopes_read(struct scopes *scopes, struct unit *unit) {
+// Most of a C++ unit describes classes. GCC defines their methods outside them, unless the class is
+// local to a function.
+static bool is_class(const struct abbreviation *abbreviation) {
+    return abbreviation->tag == DW_TAG_class_type || abbreviation->tag == DW_TAG_structure_type;
+}
+
+// Reads the entry at `first` and all below it.
+static void scopes_read(struct scopes *scopes, struct unit *unit, uint64_t first) {
     scopes->unit = unit;
     const struct abbreviations *table = unit_abbreviations(unit);
     AUTO_VEC u32_vec outer = {0};
     uint32_t current = OUTSIDE_FUNCTIONS;
-    for (struct cursor entries = unit_entries(unit, unit->first_entry); cursor_left(&entries);) {
+    for (struct cursor entries = unit_entries(unit, first); cursor_left(&entries);) {
         uint64_t offset = cursor_offset(&entries);
+        if (offset > first && !outer.count)
+            break;
         const struct abbreviation *abbreviation = die_begin(table, &entries);
         if (!abbreviation) {
             current = outer.count ? outer.items[--outer.count] : OUTSIDE_FUNCTIONS;
             continue;
         }
-        if (current == OUTSIDE_FUNCTIONS && skip_class(unit, table, abbreviation, &entries))
+        if (current == OUTSIDE_FUNCTIONS && is_class(abbreviation) &&
+            skip_to_sibling(unit, table, abbreviation, &entries))
             continue;
         uint32_t inner = current;
         bool is_call =
@@ -67,7 +74,79 @@ void scopes_read(struct scopes *scopes, struct unit *unit) {
     ranges_flatten(&scopes->innermost, HIGHEST_ITEM_WINS); // children come after their parents
 }
 
-void scopes_deinit(struct scopes *scopes) {
+static void scopes_deinit(struct scopes *scopes) {
     vec_free(&scopes->all);
     vec_free(&scopes->innermost);
+}
+
+static void scopes_destroy(struct scopes *scopes) {
+    if (scopes)
+        scopes_deinit(scopes);
+    free(scopes);
+}
+
+static void list_function(struct function_list *list, const struct abbreviations *table,
+                          const struct abbreviation *abbreviation, uint64_t offset,
+                          struct cursor values) {
+    struct die entry;
+    die_read(table, abbreviation, &values, &entry);
+    size_t ranges_before = list->ranges.count;
+    unit_add_ranges(list->unit, &entry, (uint32_t)list->functions.count, &list->ranges);
+    if (list->ranges.count > ranges_before)
+        vec_push(&list->functions, (struct listed_function){.entry = offset});
+}
+
+void function_list_read(struct function_list *list, struct unit *unit) {
+    list->unit = unit;
+    const struct abbreviations *table = unit_abbreviations(unit);
+    for (struct cursor entries = unit_entries(unit, unit->first_entry); cursor_left(&entries);) {
+        uint64_t offset = cursor_offset(&entries);
+        const struct abbreviation *abbreviation = die_begin(table, &entries);
+        if (!abbreviation)
+            continue;
+        if (abbreviation->tag == DW_TAG_subprogram && abbreviation->has_code)
+            list_function(list, table, abbreviation, offset, entries);
+        bool holds_functions = offset == unit->first_entry ||
+                               abbreviation->tag == DW_TAG_namespace ||
+                               abbreviation->tag == DW_TAG_module;
+        if (!holds_functions && skip_to_sibling(unit, table, abbreviation, &entries))
+            list->may_lack_some = true;
+        else
+            die_skip(table, abbreviation, &entries);
+    }
+    ranges_flatten(&list->ranges, HIGHEST_ITEM_WINS);
+}
+
+void function_list_deinit(struct function_list *list) {
+    VEC_EACH (function, &list->functions)
+        scopes_destroy(function->scopes);
+    vec_free(&list->functions);
+    vec_free(&list->ranges);
+    scopes_deinit(&list->whole);
+}
+
+// Another thread may be quicker, and its copy is then the one.
+static struct scopes *scopes_of_function(struct unit *unit, struct listed_function *function) {
+    struct scopes *known = function->scopes;
+    if (known)
+        return known;
+    struct scopes *read = NEW(struct scopes);
+    scopes_read(read, unit, function->entry);
+    if (atomic_compare_exchange_strong(&function->scopes, &known, read))
+        return read;
+    scopes_destroy(read);
+    return known;
+}
+
+struct scope *function_list_find(struct function_list *list, uint64_t address,
+                                 struct scopes **scopes) {
+    const struct range *listed = ranges_find(&list->ranges, address);
+    if (!listed && list->may_lack_some && once_begin(&list->whole_read)) {
+        scopes_read(&list->whole, list->unit, list->unit->first_entry);
+        once_end(&list->whole_read);
+    }
+    *scopes = listed ? scopes_of_function(list->unit, &list->functions.items[listed->item])
+                     : &list->whole;
+    const struct range *innermost = ranges_find(&(*scopes)->innermost, address);
+    return innermost ? &(*scopes)->all.items[innermost->item] : NULL;
 }

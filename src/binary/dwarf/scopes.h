@@ -1,4 +1,5 @@
-// The functions of one unit, and the calls that were inlined into them.
+// The functions of one unit, and the calls that were inlined into them. A profile wants few of a
+// unit's functions, so they are first only listed, and each is read when an address falls in it.
 #pragma once
 
 #include "binary/dwarf/unit.h"
@@ -12,12 +13,30 @@ struct scope {
     _Atomic(const char *) shown_name; // for the user of this table to fill in
 };
 
-// All zeroes is an empty table.
 struct scopes {
     struct unit *unit;
     VEC(struct scope) all;
     range_vec innermost;
 };
 
-void scopes_read(struct scopes *scopes, struct unit *unit);
-void scopes_deinit(struct scopes *scopes);
+struct listed_function {
+    uint64_t entry;
+    _Atomic(struct scopes *) scopes; // NULL until it is read
+};
+
+// All zeroes is an empty list.
+struct function_list {
+    struct unit *unit;
+    VEC(struct listed_function) functions;
+    range_vec ranges;
+    // Functions within functions or types are not listed. For them, the whole unit is read.
+    bool may_lack_some;
+    struct once whole_read;
+    struct scopes whole;
+};
+
+void function_list_read(struct function_list *list, struct unit *unit);
+void function_list_deinit(struct function_list *list);
+// The innermost scope at an address, or NULL. `*scopes` has it and its callers. Any thread may ask.
+struct scope *function_list_find(struct function_list *list, uint64_t address,
+                                 struct scopes **scopes);

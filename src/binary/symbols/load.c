@@ -84,11 +84,11 @@ const struct module_symbols *module_symbols(struct module *module) {
     return &files->symbols;
 }
 
-void module_load_symbols(struct module *module) {
+void module_prepare(struct module *module, unsigned detail, struct workers *workers) {
     if (module_is_jit(module))
         module_jit_refresh(module);
-    else
-        module_symbols(module);
+    else if (module_symbols(module)->functions && detail)
+        module_debug_info(module, detail, workers);
 }
 
 bool symbols_address_of(const struct module_symbols *symbols, uint64_t offset, uint64_t *address) {

@@ -127,16 +127,8 @@ static void write_key(const struct columns *columns, const struct placed_column 
         output_str(out, " (inlined)");
 }
 
-// printf would take most of the time of a long table.
-static void write_fixed(struct output *out, uint64_t units, size_t decimals) {
-    uint64_t one = decimals == 2 ? 100 : 1000000;
-    output_decimal(out, units / one, 0);
-    output_decimal(out, one + units % one, 0);
-    out->data[out->size - decimals - 1] = '.';
-}
-
 static void write_seconds(uint64_t ns, struct output *out) {
-    write_fixed(out, ns / 1000 + (ns % 1000 >= 500), 6);
+    output_fixed(out, ns / 1000 + (ns % 1000 >= 500), 6);
 }
 
 static double share_in(const struct columns *columns, enum column_kind kind, const struct row *row,
@@ -173,8 +165,7 @@ static void write_cell(const struct columns *columns, const struct placed_column
     case COLUMN_CPU_SELF:
     case COLUMN_KERNEL:
     case COLUMN_USER:
-        write_fixed(out, (uint64_t)llrint(share_in(columns, kind, row, event) * 100), 2);
-        output_char(out, '%');
+        output_percent(out, share_in(columns, kind, row, event));
         break;
     case COLUMN_CHILDREN_TIME:
     case COLUMN_TIME:

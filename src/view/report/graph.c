@@ -94,7 +94,7 @@ static void print_value(struct printer *printer, const struct weights *part,
                         const struct weights *whole) {
     const struct graph_options *options = printer->options;
     if (options->value == GRAPH_PERCENT)
-        output_printf(printer->out, "%.2f%%", weights_percent(part, whole));
+        output_percent(printer->out, weights_percent(part, whole));
     else
         output_decimal(printer->out, options->value == GRAPH_PERIOD ? part->period : part->samples,
                        0);
