@@ -43,8 +43,9 @@ bool module_has_function_spans(struct module *module);
 // kernel while its symbols are not loaded: they are too slow to wait for.
 bool module_function_span(struct module *module, uint64_t offset, uint64_t *start, uint64_t *end);
 
-// Loads what module_describe will need, ahead of time.
-void module_prepare(struct module *module, unsigned detail, struct workers *workers);
+// These load what module_describe will need, ahead of time.
+void module_load_symbols(struct module *module);
+void module_load_debug_info(struct module *module, unsigned detail, struct workers *workers);
 
 // Why some of its addresses have no name and what to install or pass, or NULL if nothing would
 // help.

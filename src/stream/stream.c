@@ -1,9 +1,9 @@
 #include "stream/stream.h"
 
-#include "binary/describe.h"
 #include "stream/counting.h"
 #include "stream/losses.h"
 #include "stream/pipeline.h"
+#include "stream/preparation.h"
 #include "stream/resolver.h"
 #include "stream/sequencer.h"
 
@@ -11,18 +11,6 @@ enum {
     READ_AHEAD = 8,
     BATCHES_PER_PROGRESS = 4,
     SHORT_READ = 16 << 20 // for one worker
-};
-
-struct preparation {
-    struct task task;
-    struct module *module;
-    unsigned detail;
-    struct workers *workers;
-};
-
-struct prepared_module {
-    struct module *module;
-    struct preparation *preparation;
 };
 
 struct stream {
@@ -34,7 +22,7 @@ struct stream {
     struct resolver **resolvers;     // one for each worker, made at its first batch
     struct counting **countings;     // likewise, if the options have a counter
     struct function_maps *functions; // or NULL
-    struct map prepared;
+    struct preparation preparation;
     uint64_t damaged_samples;
     struct error *refusal;
 
@@ -51,16 +39,30 @@ static struct resolver *resolver_of(struct stream *stream, size_t worker) {
     return stream->resolvers[worker];
 }
 
+static struct counting *counting_of(struct stream *stream, size_t worker) {
+    if (!stream->countings[worker])
+        stream->countings[worker] =
+            counting_create(resolver_of(stream, worker), stream->options.counter, worker);
+    return stream->countings[worker];
+}
+
 static void resolve(void *context, struct batch *batch, size_t worker) {
     struct stream *stream = context;
-    struct resolver *resolver = resolver_of(stream, worker);
-    if (!stream->options.counter.count) {
-        resolver_run(resolver, batch);
-        return;
-    }
-    if (!stream->countings[worker])
-        stream->countings[worker] = counting_create(resolver, stream->options.counter, worker);
-    counting_run(stream->countings[worker], batch);
+    if (stream->options.counter.count)
+        counting_run(counting_of(stream, worker), batch);
+    else
+        resolver_run(resolver_of(stream, worker), batch);
+    if (stream->options.prepare_names)
+        preparation_add(&stream->preparation, &batch->new_hits);
+}
+
+// Debug info is large. To hold it beside the input pays only where inflating it takes about as long
+// as the reading.
+static unsigned detail_to_prepare(const struct stream *stream) {
+    uint64_t size = reader_size(stream->reader);
+    return size && size / workers_count(stream->workspace->workers) <= SHORT_READ
+               ? stream->options.prepared_detail
+               : 0;
 }
 
 static enum fill_result fill(void *context, struct batch *batch) {
@@ -86,7 +88,7 @@ struct stream *stream_create(struct workspace *workspace, struct reader *reader,
     stream->countings = NEW_ARRAY(struct counting *, workers_count(workspace->workers));
     // The maps hold locations and modules, which a live profile frees.
     stream->functions = options->by_function && !workspace->live ? function_maps_create() : NULL;
-    stream->prepared = MAP_OF(struct prepared_module, module);
+    preparation_init(&stream->preparation, workspace->workers, detail_to_prepare(stream));
     stream->pipeline = pipeline_create(
         workspace->workers,
         (struct pipeline_stages){fill, options->stacks == STACKS_NONE ? NULL : resolve, stream});
@@ -94,18 +96,10 @@ struct stream *stream_create(struct workspace *workspace, struct reader *reader,
     return stream;
 }
 
-static void wait_for_workers(struct stream *stream) {
-    pipeline_wait(stream->pipeline);
-    MAP_EACH (struct prepared_module, each, &stream->prepared)
-        workers_wait(stream->workspace->workers, &each->preparation->task);
-}
-
 // All that the workers remember of modules.
 static void drop_caches(struct stream *stream) {
-    wait_for_workers(stream);
-    MAP_EACH (struct prepared_module, each, &stream->prepared)
-        free(each->preparation);
-    map_deinit(&stream->prepared);
+    pipeline_wait(stream->pipeline);
+    preparation_finish(&stream->preparation);
     for (size_t i = 0; i < workers_count(stream->workspace->workers); i++) {
         counting_destroy(TAKE(stream->countings[i]));
         resolver_destroy(TAKE(stream->resolvers[i]));
@@ -126,36 +120,6 @@ void stream_destroy(struct stream *stream) {
     free(stream);
 }
 
-static void prepare_module(void *context, size_t worker) {
-    (void)worker;
-    const struct preparation *preparation = context;
-    module_prepare(preparation->module, preparation->detail, preparation->workers);
-}
-
-// Debug info is large. To hold it beside the input pays only where inflating it takes about as long
-// as the rest of the reading.
-static unsigned detail_to_prepare(const struct stream *stream) {
-    uint64_t left = reader_bytes_left(stream->reader) / workers_count(stream->workspace->workers);
-    return left <= SHORT_READ ? stream->options.prepared_detail : 0;
-}
-
-static void prepare_names(struct stream *stream, const module_vec *modules) {
-    struct workers *workers = stream->workspace->workers;
-    VEC_EACH (module, modules) {
-        struct prepared_module *known = map_upsert(&stream->prepared, module, NULL);
-        if (known->preparation)
-            continue;
-        struct preparation *added = known->preparation = NEW(struct preparation);
-        *added = (struct preparation){{prepare_module, added, .background = true},
-                                      *module,
-                                      detail_to_prepare(stream),
-                                      workers};
-        workers_start(workers, &added->task);
-        if (workers_count(workers) == 1)
-            workers_wait(workers, &added->task);
-    }
-}
-
 const struct stream_item *stream_next(struct stream *stream) {
     while (!stream->current || stream->next_item == stream->current->items.count) {
         enum read_result result = pipeline_next(stream->pipeline, &stream->current);
@@ -166,8 +130,6 @@ const struct stream_item *stream_next(struct stream *stream) {
         if (stream->options.progress && ++stream->batches % BATCHES_PER_PROGRESS == 0)
             stream->options.progress(stream->options.progress_context,
                                      reader_progress(stream->reader));
-        if (stream->options.prepare_names)
-            prepare_names(stream, &stream->current->new_hits);
     }
     struct pending *pending = &stream->current->items.items[stream->next_item++];
     struct stream_item *item = &pending->item;
@@ -205,7 +167,8 @@ const module_vec *stream_modules(const struct stream *stream) {
 }
 
 module_vec stream_hit_modules(struct stream *stream) {
-    wait_for_workers(stream);
+    pipeline_wait(stream->pipeline);
+    preparation_finish(&stream->preparation);
     module_vec hit = {0};
     VEC_EACH (module, stream_modules(stream)) {
         bool found = false;

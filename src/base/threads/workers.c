@@ -14,7 +14,8 @@
 #define WATCH_NS (200 * NS_PER_US)
 
 enum {
-    MOST_JOBS = 256
+    MOST_JOBS = 256,
+    LOCK_TRIES = 100
 };
 
 struct member {
@@ -35,6 +36,20 @@ struct workers {
     size_t started;          // threads start when no other is idle: small work never pays for them
     struct member members[]; // [0] stands for the pool's user, and has no `thread`
 };
+
+// Most locks are held for far less time than it takes to sleep and be woken.
+void lock_when_free(pthread_mutex_t *mutex) {
+    for (int tries = 0; tries < LOCK_TRIES; tries++) {
+#if defined(__x86_64__) || defined(__i386__)
+        __builtin_ia32_pause();
+#elif defined(__aarch64__)
+        __asm__ volatile("isb");
+#endif
+        if (pthread_mutex_trylock(mutex) == 0)
+            return;
+    }
+    pthread_mutex_lock(mutex);
+}
 
 static size_t usable_cpus(void) {
     cpu_set_t allowed;
@@ -66,7 +81,7 @@ static void wake(struct member **link) {
 void workers_destroy(struct workers *workers) {
     if (!workers)
         return;
-    pthread_mutex_lock(&workers->lock);
+    lock_and_return(&workers->lock);
     workers->stopping = true;
     while (workers->idle)
         wake(&workers->idle);
@@ -118,7 +133,7 @@ static void await_change(struct workers *workers, size_t worker, const struct ta
     uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + WATCH_NS;
     while ((clock_ns(CLOCK_MONOTONIC) < deadline ? sem_trywait : sem_wait)(&member->woken) < 0)
         sched_yield();
-    pthread_mutex_lock(&workers->lock);
+    lock_and_return(&workers->lock);
 }
 
 // False if no idle thread would take it.
@@ -135,7 +150,7 @@ static void run_task(struct workers *workers, struct task *task, size_t worker) 
     task->state = TASK_RUNNING;
     pthread_mutex_unlock(&workers->lock);
     task->run(task->context, worker);
-    pthread_mutex_lock(&workers->lock);
+    lock_and_return(&workers->lock);
     task->state = TASK_DONE;
     for (struct member **link = &workers->idle; *link;)
         if ((*link)->awaited == task)
@@ -174,9 +189,12 @@ static void add_thread(struct workers *workers) {
 void workers_start(struct workers *workers, struct task *task) {
     HOLD_LOCK(&workers->lock);
     task->state = TASK_QUEUED;
-    task->next = NULL;
-    *(workers->first ? &workers->last->next : &workers->first) = task;
-    workers->last = task;
+    struct task **link =
+        workers->first && !task->jumps_queue ? &workers->last->next : &workers->first;
+    task->next = *link;
+    *link = task;
+    if (!task->next)
+        workers->last = task;
     if (!wake_one_for(workers, task) && workers->started < workers->count)
         add_thread(workers);
 }
@@ -228,7 +246,7 @@ void workers_for(struct workers *workers, size_t count,
         tasks[i] = (struct task){.run = run_loop, .context = &loop};
         workers_start(workers, &tasks[i]);
     }
-    pthread_mutex_lock(&workers->lock);
+    lock_and_return(&workers->lock);
     size_t worker = own_number(workers);
     pthread_mutex_unlock(&workers->lock);
     run_loop(&loop, worker);

@@ -10,8 +10,12 @@
 #define HOLD_LOCK(mutex)                                                                           \
     __attribute__((unused)) CLEANUP(unlock_at) pthread_mutex_t *held_lock_ = lock_and_return(mutex)
 
+// For HOLD_LOCK.
+void lock_when_free(pthread_mutex_t *mutex);
+
 static inline pthread_mutex_t *lock_and_return(pthread_mutex_t *mutex) {
-    pthread_mutex_lock(mutex);
+    if (pthread_mutex_trylock(mutex) != 0)
+        lock_when_free(mutex);
     return mutex;
 }
 
@@ -35,6 +39,7 @@ struct task {
     void (*run)(void *context, size_t worker);
     void *context;
     bool background; // long, and not urgent: whoever waits for an urgent task leaves it alone
+    bool jumps_queue;
     // The pool's own.
     struct task *next;
     enum {

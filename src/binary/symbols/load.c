@@ -84,11 +84,15 @@ const struct module_symbols *module_symbols(struct module *module) {
     return &files->symbols;
 }
 
-void module_prepare(struct module *module, unsigned detail, struct workers *workers) {
+void module_load_symbols(struct module *module) {
     if (module_is_jit(module))
         module_jit_refresh(module);
-    else if (module_symbols(module)->functions && detail)
-        module_debug_info(module, detail, workers);
+    else
+        module_symbols(module);
+}
+
+void module_load_debug_info(struct module *module, unsigned detail, struct workers *workers) {
+    module_debug_info(module, detail, workers);
 }
 
 bool symbols_address_of(const struct module_symbols *symbols, uint64_t offset, uint64_t *address) {

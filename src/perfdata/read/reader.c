@@ -265,21 +265,16 @@ struct error *reader_take_error(struct reader *reader) {
     return TAKE(reader->error);
 }
 
-static uint64_t total_bytes(const struct reader *reader) {
+uint64_t reader_size(const struct reader *reader) {
     uint64_t total = 0;
     VEC_EACH (part, &reader->source.parts)
         total += part->stored.limit;
     return total;
 }
 
-uint64_t reader_bytes_left(const struct reader *reader) {
-    uint64_t done = 0, total = total_bytes(reader);
+double reader_progress(const struct reader *reader) {
+    uint64_t done = 0, total = reader_size(reader);
     VEC_EACH (part, &reader->source.parts)
         done += window_offset(&part->stored);
-    return total ? total - min_u64(done, total) : UINT64_MAX;
-}
-
-double reader_progress(const struct reader *reader) {
-    uint64_t total = total_bytes(reader);
-    return total ? (double)(total - reader_bytes_left(reader)) / (double)total : -1;
+    return total ? (double)min_u64(done, total) / (double)total : -1;
 }

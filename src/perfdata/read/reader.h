@@ -60,7 +60,7 @@ MUST_USE struct error *reader_take_error(struct reader *reader);
 void reader_sweep(struct reader *reader, struct chunk *idle);
 // Where the bytes of the input lie. Its sums are complete after READ_END.
 const struct layout *reader_layout(const struct reader *reader);
-// UINT64_MAX if the size is not known.
-uint64_t reader_bytes_left(const struct reader *reader);
+// Of all its files, in bytes; 0 if that is not known.
+uint64_t reader_size(const struct reader *reader);
 // From 0 to 1, or negative if the size is not known.
 double reader_progress(const struct reader *reader);

@@ -1,0 +1,71 @@
+#include "stream/preparation.h"
+
+#include "binary/describe.h"
+
+struct loads {
+    struct task symbols, debug_info;
+    const struct preparation *preparation;
+    struct module *module;
+};
+
+struct started {
+    struct module *module;
+    struct loads *loads;
+};
+
+void preparation_init(struct preparation *preparation, struct workers *workers, unsigned detail) {
+    *preparation = (struct preparation){workers, detail, PTHREAD_MUTEX_INITIALIZER,
+                                        MAP_OF(struct started, module)};
+}
+
+void preparation_finish(struct preparation *preparation) {
+    MAP_EACH (struct started, each, &preparation->started) {
+        workers_wait(preparation->workers, &each->loads->debug_info);
+        workers_wait(preparation->workers, &each->loads->symbols);
+        free(each->loads);
+    }
+    map_deinit(&preparation->started);
+}
+
+static void load_symbols(void *module, size_t worker) {
+    (void)worker;
+    module_load_symbols(module);
+}
+
+static void load_debug_info(void *context, size_t worker) {
+    (void)worker;
+    const struct loads *loads = context;
+    module_load_debug_info(loads->module, loads->preparation->detail, loads->preparation->workers);
+}
+
+// NULL if the module has them already.
+static struct loads *add_loads(struct preparation *preparation, struct module *module) {
+    HOLD_LOCK(&preparation->lock);
+    struct started *known = map_upsert(&preparation->started, &module, NULL);
+    if (known->loads)
+        return NULL;
+    struct loads *loads = known->loads = NEW(struct loads);
+    // To inflate debug info is often the longest task of a report, and so starts first.
+    *loads = (struct loads){
+        {load_symbols, module, .background = true},
+        {load_debug_info, loads, .background = true, .jumps_queue = true, .state = TASK_DONE},
+        preparation,
+        module};
+    return loads;
+}
+
+void preparation_add(struct preparation *preparation, const module_vec *modules) {
+    VEC_EACH (module, modules) {
+        struct loads *loads = add_loads(preparation, *module);
+        if (!loads)
+            continue;
+        if (workers_count(preparation->workers) == 1) {
+            load_symbols(*module, 0);
+            loads->symbols.state = TASK_DONE;
+            continue;
+        }
+        workers_start(preparation->workers, &loads->symbols);
+        if (preparation->detail)
+            workers_start(preparation->workers, &loads->debug_info);
+    }
+}
