@@ -47,8 +47,8 @@ static struct loads *add_loads(struct preparation *preparation, struct module *m
     struct loads *loads = known->loads = NEW(struct loads);
     // To inflate debug info is often the longest task of a report, and so starts first.
     *loads = (struct loads){
-        {load_symbols, module, .background = true},
-        {load_debug_info, loads, .background = true, .jumps_queue = true, .state = TASK_DONE},
+        {load_symbols, module, .length = TASK_LONG},
+        {load_debug_info, loads, .length = TASK_LONG, .jumps_queue = true, .state = TASK_DONE},
         preparation,
         module};
     return loads;

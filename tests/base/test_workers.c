@@ -40,11 +40,11 @@ static void count_run(void *runs, size_t worker) {
     ++*(atomic_int *)runs;
 }
 
-static void waiting_for_one_task_does_not_run_a_background_one(void **state) {
+static void waiting_for_one_task_does_not_run_a_longer_one(void **state) {
     (void)state;
     AUTO(workers) *workers = workers_create(1);
     atomic_int slow_runs = 0, urgent_runs = 0;
-    struct task slow = {.run = count_run, .context = &slow_runs, .background = true};
+    struct task slow = {.run = count_run, .context = &slow_runs, .length = TASK_LONG};
     struct task urgent = {.run = count_run, .context = &urgent_runs};
     workers_start(workers, &slow);
     for (int round = 1; round <= 2; round++) {
@@ -107,7 +107,7 @@ int main(void) {
         cmocka_unit_test(nested_loops_visit_each_index_once),
         cmocka_unit_test(parts_are_printed_in_their_order),
         cmocka_unit_test(workers_share_one_copy_of_a_text),
-        cmocka_unit_test(waiting_for_one_task_does_not_run_a_background_one),
+        cmocka_unit_test(waiting_for_one_task_does_not_run_a_longer_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -107,7 +107,7 @@ static size_t own_number(const struct workers *workers) {
 }
 
 static bool may_take(const struct task *awaited, const struct task *task) {
-    return !awaited || awaited->background || !task->background;
+    return !awaited || task->length <= awaited->length;
 }
 
 static struct task *take_task(struct workers *workers, const struct task *awaited) {

@@ -38,7 +38,12 @@ struct task {
     // `worker` is below workers_count, and is the same for all that one thread runs.
     void (*run)(void *context, size_t worker);
     void *context;
-    bool background; // long, and not urgent: whoever waits for an urgent task leaves it alone
+    // Whoever waits for a task takes up no longer one meanwhile.
+    enum {
+        TASK_BRIEF = -1,
+        TASK_USUAL,
+        TASK_LONG
+    } length;
     bool jumps_queue;
     // The pool's own.
     struct task *next;
@@ -58,7 +63,7 @@ DEFINE_AUTO(workers);
 
 size_t workers_count(const struct workers *workers);
 void workers_start(struct workers *workers, struct task *task);
-// This may run any other task, so hold no lock that one could want.
+// This may run other tasks, so hold no lock that one could want.
 void workers_wait(struct workers *workers, struct task *task);
 bool workers_is_done(struct workers *workers, const struct task *task);
 

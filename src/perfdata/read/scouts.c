@@ -137,9 +137,10 @@ void scouts_sweep(struct scouts *scouts, struct chunk *idle) {
 static void send_out(struct scouts *scouts) {
     while (scouts->started < scouts->count && scouts->next_offset < scouts->range.limit) {
         struct scout *scout = &scouts->ring[(scouts->oldest + scouts->started++) % scouts->count];
-        *scout = (struct scout){.task = {.run = run_scout, .context = scout},
-                                .range = &scouts->range,
-                                .offset = scouts->next_offset};
+        *scout =
+            (struct scout){.task = {run_scout, scout, .length = TASK_BRIEF, .jumps_queue = true},
+                           .range = &scouts->range,
+                           .offset = scouts->next_offset};
         scouts->next_offset += scouts->range.step;
         workers_start(scouts->workers, &scout->task);
     }
@@ -161,8 +162,8 @@ struct scouts *scouts_create(struct workers *workers, struct scouted_range range
     scouts->range = range;
     scouts->next_offset = range.start / range.step * range.step;
     scouts->count = count;
-    scouts->sweeper.task =
-        (struct task){.run = run_sweeper, .context = &scouts->sweeper, .state = TASK_DONE};
+    scouts->sweeper.task = (struct task){run_sweeper, &scouts->sweeper, .length = TASK_BRIEF,
+                                         .jumps_queue = true, .state = TASK_DONE};
     send_out(scouts);
     return scouts;
 }
