@@ -40,7 +40,7 @@ _Noreturn void out_of_memory(void);
 
 __attribute__((returns_nonnull)) void *mem_zeroed(size_t count, size_t size);
 __attribute__((returns_nonnull)) void *mem_resize(void *memory, size_t count, size_t size);
-// For a block that will be filled at once and not resized: a large one gets the most huge pages.
+// For a block that will be filled soon: a large one gets the most huge pages.
 // The second returns NULL if there is no such memory.
 __attribute__((returns_nonnull)) void *mem_block(size_t size);
 void *mem_try_block(size_t size);

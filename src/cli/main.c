@@ -1,6 +1,5 @@
 // Finds the command and runs it.
 #include <fcntl.h>
-#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -9,6 +8,7 @@
 #include "base/threads/quiet_thread.h"
 #include "binary/shrink_guard.h"
 #include "cli/console.h"
+#include "cli/heap.h"
 #include "cli/help/help.h"
 
 #define COMMAND(name) extern const struct command name##_command;
@@ -57,26 +57,6 @@ static void explain_bus_error(int signal_number, siginfo_t *info, void *context)
 static void survive_failed_reads(void) {
     struct sigaction action = {.sa_sigaction = explain_bus_error, .sa_flags = SA_SIGINFO};
     sigaction(SIGBUS, &action, NULL);
-}
-
-// Each change to the address space interrupts all other threads, so the heap moves in large steps.
-static void grow_heap_seldom(bool records) {
-    (void)records;
-#ifdef M_TOP_PAD
-    mallopt(M_TRIM_THRESHOLD, 32 << 20);
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    if (records) { // clearing a huge page can hold up the thread that empties the ring buffers
-        mallopt(M_TOP_PAD, 8 << 20);
-        return;
-    }
-    // Its first step is the largest, and gets huge pages: only that one can be given advice.
-    char *start = sbrk(0);
-    mallopt(M_TOP_PAD, 28 << 20);
-    void *volatile first = malloc(1 << 20);
-    mem_advise_huge_pages(start, (size_t)((char *)sbrk(0) - start));
-    free(first);
-    mallopt(M_TOP_PAD, 8 << 20);
-#endif
 }
 
 static const struct command *find_command(const struct command *const *commands, const char *word) {
@@ -156,7 +136,7 @@ static int apply_global_options(int argc, char **argv) {
 int main(int argc, char **argv) {
     survive_failed_writes();
     survive_failed_reads();
-    grow_heap_seldom(argc > 1 && str_equal(argv[1], "record"));
+    heap_grow_seldom();
     reserve_closed_streams();
     int at = apply_global_options(argc, argv);
     const char *word = at < argc ? argv[at] : "help";

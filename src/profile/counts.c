@@ -114,7 +114,7 @@ static inline void table_add(struct table *table, const struct counted *more, ui
         if (known->stack != more->stack || known->context != more->context)
             continue;
         weights_add(&known->weights, &more->weights);
-        if (more->turn <= known->turn && compare_ranks(more, known) < 0) {
+        if (compare_ranks(more, known) < 0) {
             known->turn = more->turn;
             known->time = more->time;
             known->place = more->place;

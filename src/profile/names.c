@@ -130,7 +130,7 @@ void names_want_stacks(struct names *names, size_t count,
                        const struct stack *(*stack_at)(const void *context, size_t index),
                        const void *context) {
     size_t locations = stacks_location_count(names->stacks);
-    if (count <= STACKS_PER_TASK || count < locations / 8) {
+    if (count <= max_u64(STACKS_PER_TASK, locations / 8)) {
         for (size_t i = 0; i < count; i++)
             names_want_stack(names, stack_at(context, i));
         return;

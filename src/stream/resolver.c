@@ -210,24 +210,30 @@ static void add_whole_stack(struct resolver *resolver, struct batch *batch,
     }
 }
 
+static bool may_have_scripts(const struct stream_item *item) {
+    return item->record.event->attr.sample_stack_user && space_has_scripts(item->user_space);
+}
+
+// With scripts or skid, even the innermost frame depends on the rest of the stack.
+static bool needs_stack(const struct resolver *resolver, const struct stream_item *item,
+                        bool skidded) {
+    return item->record.event->attr.sample_type & STACK_FIELDS &&
+           (resolver->options.stacks == STACKS_FULL || skidded || may_have_scripts(item));
+}
+
 // `*stack` is set when the stack cache is flushed, at the latest.
 static void resolve_sample(struct resolver *resolver, struct batch *batch, struct pending *pending,
                            const struct stack **stack) {
     const struct stream_options *options = &resolver->options;
     struct workspace *workspace = resolver->cache.workspace;
     struct stream_item *item = &pending->item;
-    const struct perf_event_attr *attr = &item->record.event->attr;
     resolver->locations.count = resolver->addresses.count = 0;
     if (item->is_wait)
         add_marker_frame(resolver, LOCATION_WAIT, pending->wait_kind, 0);
     if (!pending->has_no_stack && !(item->is_wait && options->stacks == STACKS_LEAF)) {
-        // In these two cases even the innermost frame depends on the rest of the stack.
-        bool has_scripts = attr->sample_stack_user && space_has_scripts(item->user_space);
-        bool needs_stack =
-            options->stacks == STACKS_FULL || has_scripts || skidded_into_kernel(item);
-        if (needs_stack && (attr->sample_type & STACK_FIELDS)) {
+        if (needs_stack(resolver, item, skidded_into_kernel(item))) {
             add_whole_stack(resolver, batch, pending);
-            if (has_scripts)
+            if (may_have_scripts(item))
                 script_view_apply(workspace->frame_view, workspace->stacks, &resolver->locations,
                                   &resolver->addresses);
             if (options->stacks != STACKS_FULL)
@@ -316,15 +322,6 @@ void resolver_read_ahead(struct resolver *resolver, const struct pending *pendin
         prefetch_ends(soon->record.bytes, soon->record.size);
 }
 
-// Whether resolve_sample would look at nothing but the sampled address, skid aside.
-static bool needs_only_leaves(const struct resolver *resolver, const struct pending *like) {
-    const struct perf_event_attr *attr = &like->item.record.event->attr;
-    bool needs_stack = resolver->options.stacks == STACKS_FULL ||
-                       (attr->sample_stack_user && space_has_scripts(like->item.user_space));
-    return !like->item.is_wait && !like->has_no_stack &&
-           !(needs_stack && (attr->sample_type & STACK_FIELDS));
-}
-
 void resolver_run_alike(struct resolver *resolver, struct batch *batch, struct pending *like,
                         const uint8_t *const *records, struct stack_sample *samples, size_t count) {
     refresh(resolver);
@@ -334,7 +331,8 @@ void resolver_run_alike(struct resolver *resolver, struct batch *batch, struct p
     struct address_scope user = scope_for(item, PERF_RECORD_MISC_USER);
     for (size_t i = 0; i < count; i++)
         address_cache_prefetch_sampled(cache, &user, samples[i].ip);
-    bool only_leaves = needs_only_leaves(resolver, like), in_step = unwinds_in_step(resolver, like);
+    bool only_leaves = !item->is_wait && !like->has_no_stack && !needs_stack(resolver, item, false);
+    bool in_step = unwinds_in_step(resolver, like);
     for (size_t i = 0; i < count; i++) {
         struct stack_sample *sample = &samples[i];
         if (only_leaves &&

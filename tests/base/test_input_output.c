@@ -54,6 +54,18 @@ static void numbers_are_printed_whole(void **state) {
     assert_string_equal(output_string(&out), "18446744073709551615  beef 1,234,567 999");
 }
 
+static void a_percentage_is_rounded_as_by_printf(void **state) {
+    (void)state;
+    AUTO_OUTPUT struct output out = {0};
+    for (int part = 0; part <= 60000; part++) {
+        double percent = 100.0 * part / 60000;
+        AUTO_FREE char *expected = str_format("%.2f%%", percent);
+        out.size = 0;
+        output_percent(&out, percent);
+        assert_string_equal(output_string(&out), expected);
+    }
+}
+
 static void a_failed_write_is_reported(void **state) {
     (void)state;
     AUTO_CLOSE int fd = open("/dev/full", O_WRONLY | O_CLOEXEC);
@@ -95,6 +107,7 @@ int main(void) {
         cmocka_unit_test(a_string_needs_its_end),
         cmocka_unit_test(foreign_text_stays_text),
         cmocka_unit_test(numbers_are_printed_whole),
+        cmocka_unit_test(a_percentage_is_rounded_as_by_printf),
         cmocka_unit_test(a_failed_write_is_reported),
         cmocka_unit_test(a_staged_file_appears_whole_or_not_at_all),
         cmocka_unit_test(a_device_is_not_opened_as_a_file),

@@ -1,4 +1,5 @@
 #include <stdatomic.h>
+#include <unistd.h>
 
 #include "base/threads/parallel_print.h"
 #include "base/threads/shared_set.h"
@@ -57,6 +58,62 @@ static void waiting_for_one_task_does_not_run_a_longer_one(void **state) {
     assert_int_equal(slow_runs, 1);
 }
 
+struct order {
+    int started[3], count;
+};
+
+struct numbered_task {
+    struct task task;
+    struct order *order;
+    int number;
+};
+
+static void note_start(void *context, size_t worker) {
+    (void)worker;
+    const struct numbered_task *task = context;
+    task->order->started[task->order->count++] = task->number;
+}
+
+static void tasks_start_in_their_order_unless_one_jumps_the_queue(void **state) {
+    (void)state;
+    AUTO(workers) *workers = workers_create(1);
+    struct order order = {0};
+    struct numbered_task tasks[3];
+    for (int i = 0; i < 3; i++) {
+        tasks[i] =
+            (struct numbered_task){{note_start, &tasks[i], .jumps_queue = i == 2}, &order, i};
+        workers_start(workers, &tasks[i].task);
+    }
+    workers_wait(workers, &tasks[1].task);
+    assert_memory_equal(order.started, ((int[]){2, 0, 1}), sizeof order.started);
+}
+
+struct meeting {
+    pthread_barrier_t all_here;
+    atomic_uint workers_seen;
+};
+
+static void meet(void *context, size_t index, size_t worker) {
+    (void)index;
+    struct meeting *meeting = context;
+    meeting->workers_seen |= 1U << worker;
+    pthread_barrier_wait(&meeting->all_here);
+}
+
+// It would hang if a task woke no thread, whether those are new, watching or asleep.
+static void every_idle_thread_is_woken_for_a_task(void **state) {
+    (void)state;
+    AUTO(workers) *workers = workers_create(8);
+    for (unsigned round = 0; round < 100; round++) {
+        struct meeting meeting = {0};
+        pthread_barrier_init(&meeting.all_here, NULL, 8);
+        workers_for(workers, 8, meet, &meeting);
+        assert_int_equal(meeting.workers_seen, 0xff);
+        pthread_barrier_destroy(&meeting.all_here);
+        usleep(round % 10 * 50);
+    }
+}
+
 static void print_number(void *context, size_t index, struct output *text) {
     (void)context;
     output_repeat(text, '.', index % 7 * 1000);
@@ -105,6 +162,8 @@ static void workers_share_one_copy_of_a_text(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nested_loops_visit_each_index_once),
+        cmocka_unit_test(tasks_start_in_their_order_unless_one_jumps_the_queue),
+        cmocka_unit_test(every_idle_thread_is_woken_for_a_task),
         cmocka_unit_test(parts_are_printed_in_their_order),
         cmocka_unit_test(workers_share_one_copy_of_a_text),
         cmocka_unit_test(waiting_for_one_task_does_not_run_a_longer_one),

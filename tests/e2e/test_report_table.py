@@ -152,21 +152,47 @@ class Table(harness.Case):
         self.assertEqual({row["sym"]: (row["samples"], row["children_samples"]) for row in rows},
                          {name: (own[name], children[name]) for name in children})
 
-    def test_a_graph_has_every_branch_that_reaches_the_threshold(self):
-        stacks = self.many_stacks()
+    def related_stacks(self):
+        """Each grows out of an earlier one, with recursion, so they share their callers."""
+        chance = random.Random(5)
+        names = [f"f{number}" for number in range(25)]
+        stacks = [["f0"]]
+        while len(stacks) < 7000:
+            earlier = chance.choice(stacks)
+            kept = earlier[:len(earlier) - chance.randint(0, min(3, len(earlier)))]
+            stacks.append(kept + chance.choices(names, k=chance.randint(not kept, 5)))
+        return collections.Counter(map(";".join, stacks))
+
+    def check_graphs(self, stacks, order, jobs):
         self.write(stacks)
         below = collections.defaultdict(collections.Counter)
         for stack, count in stacks.items():
             frames = stack.split(";")
+            leaf = frames[-1]
+            frames = frames if order == "caller" else frames[::-1]
             for row in set(frames):
-                shown = frames if row == frames[-1] else frames[frames.index(row):]
+                shown = frames if row == leaf else frames[frames.index(row):]
                 below[row].update({tuple(shown[:depth + 1]): count for depth in range(len(shown))})
         for threshold in 0.11, 0.51, 1.01:
-            text = "\n".join(self.lines("-q", "-s", "sym", "-g", f"graph,{threshold},count"))
-            for row, graph in re.findall(r"\[k\] (\w+)(.*?)(?=\[k\]|\Z)", text, re.DOTALL):
-                self.assertCountEqual(re.findall(r"f\d+", graph),
-                                      [way[-1] for way, count in below[row].items()
-                                       if count >= threshold * 70], (row, threshold))
+            text = "\n".join(self.lines("-q", "-s", "sym", "--children", "--jobs", jobs,
+                                        "-g", f"graph,{threshold},count,{order}"))
+            graphs = dict(re.findall(r"\[k\] (\w+)(.*?)(?=\[k\]|\Z)", text, re.DOTALL))
+            self.assertCountEqual(graphs, below)
+            for row, graph in graphs.items():
+                heavy = [(count, way[-1]) for way, count in below[row].items()
+                         if count >= threshold * 70]
+                self.assertCountEqual(re.findall(r"f\d+", graph), [name for _, name in heavy],
+                                      (row, threshold))
+                for count, name in re.findall(r"--(\d+)--(\w+)", graph):
+                    self.assertIn((int(count), name), heavy)
+
+    def test_a_graph_has_every_branch_that_reaches_the_threshold(self):
+        self.check_graphs(self.many_stacks(), "caller", "2")
+
+    def test_stacks_with_the_same_callers_keep_their_own_weights(self):
+        for order, jobs in ("caller", "1"), ("caller", "3"), ("callee", "3"):
+            with self.subTest(order=order, jobs=jobs):
+                self.check_graphs(self.related_stacks(), order, jobs)
 
 
 if __name__ == "__main__":

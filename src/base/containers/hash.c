@@ -16,12 +16,8 @@ static void place(struct hash_index *index, struct hash_slot slot) {
     index->slots[at] = slot;
 }
 
-void hash_index_reserve(struct hash_index *index, size_t count) {
-    size_t old_size = index->slots ? (size_t)index->mask + 1 : 0, size = max_u64(old_size, 16);
-    while (size / 2 < count)
-        size *= 2;
-    if (size == old_size)
-        return;
+static void grow(struct hash_index *index) {
+    size_t old_size = index->slots ? (size_t)index->mask + 1 : 0, size = max_u64(2 * old_size, 16);
     AUTO_FREE struct hash_slot *old = index->slots;
     if (size > UINT32_MAX)
         out_of_memory();
@@ -35,7 +31,7 @@ void hash_index_reserve(struct hash_index *index, size_t count) {
 
 void hash_index_add(struct hash_index *index, uint64_t hash, size_t position) {
     if (!index->slots || index->count > index->mask / 2)
-        hash_index_reserve(index, (size_t)index->count + 1);
+        grow(index);
     place(index, (struct hash_slot){(uint32_t)hash, (uint32_t)position + 1});
     index->count++;
 }

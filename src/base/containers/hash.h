@@ -54,7 +54,6 @@ static inline void hash_index_prefetch(const struct hash_index *index, uint64_t 
         prefetch(&index->slots[(uint32_t)hash & index->mask]);
 }
 
-void hash_index_reserve(struct hash_index *index, size_t count);
 void hash_index_add(struct hash_index *index, uint64_t hash, size_t position);
 // The pair must be in the index.
 void hash_index_remove(struct hash_index *index, uint64_t hash, size_t position);

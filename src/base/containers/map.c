@@ -24,6 +24,7 @@ static inline bool same_key(const struct map *map, const uint8_t *a, const uint8
         difference |= load_u64(a + at) ^ load_u64(b + at);
     return !difference;
 }
+
 static inline void *find_hashed(const struct map *map, const void *key, uint64_t hash) {
     struct hash_probe probe = hash_probe(hash);
     while (hash_index_next(&map->index, &probe)) {

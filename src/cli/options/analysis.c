@@ -5,6 +5,7 @@
 
 #include "analysis/quality.h"
 #include "base/text.h"
+#include "cli/heap.h"
 
 #define SPEC(letter, name, kind, member, value, help)                                              \
     OPTION(letter, name, kind, struct analysis_options, member, value, help)
@@ -83,6 +84,7 @@ static const char *default_input(void) {
 
 struct error *analysis_open(struct analysis *analysis) {
     struct analysis_options *options = &analysis->options;
+    heap_want_huge_pages();
     analysis->notes = notes_create();
     analysis->progress = progress_bar_start();
     pthread_mutex_init(&analysis->progress_lock, NULL);
