@@ -5,6 +5,49 @@ enum {
     MOST_LETTERS = UINT16_MAX // that count as shared; to claim too few only cuts a range in two
 };
 
+// Merging.
+
+static bool are_alike(const struct rows *rows, const struct bundle *a, const struct bundle *b,
+                      bool by_stack) {
+    const struct entry *entries = rows->profile->entries.items;
+    return a->path == b->path && a->context == b->context &&
+           (rows->options.event_count == 1 || bundle_event(rows, a) == bundle_event(rows, b)) &&
+           (!by_stack || entries[a->entry].key.stack == entries[b->entry].key.stack);
+}
+
+struct bundle_range bundles_merge(const struct rows *rows, struct bundle_range share) {
+    struct rows_index *index = rows->index;
+    struct bundle *bundles = index->bundles.items;
+    const struct entry *entries = rows->profile->entries.items;
+    bool by_stack = cells_need_lines(index->cells);
+    CLEANUP(hash_index_deinit) struct hash_index known = {0};
+    uint32_t end = share.first, sums_end = share.first;
+    for (uint32_t i = share.first; i < share.end; i++) {
+        struct bundle next = bundles[i], *like = NULL;
+        bundles[i] = (struct bundle){0};
+        uintptr_t frames =
+            by_stack ? (uintptr_t)entries[next.entry].key.stack : (uintptr_t)next.path;
+        struct hash_probe probe = hash_probe(hash_u64(frames + next.context * HASH_MULTIPLIER));
+        while (!like && hash_index_next(&known, &probe))
+            like = are_alike(rows, &bundles[probe.position], &next, by_stack)
+                       ? &bundles[probe.position]
+                       : NULL;
+        if (!like) {
+            hash_index_add(&known, probe.hash, end);
+            bundles[end++] = next;
+            continue;
+        }
+        if (!like->sum_after) {
+            index->sums[sums_end] = entries[like->entry].weights;
+            like->sum_after = ++sums_end;
+        }
+        weights_add(&index->sums[like->sum_after - 1], &entries[next.entry].weights);
+    }
+    return (struct bundle_range){share.first, end};
+}
+
+// Sorting.
+
 // A bundle is sorted as a word, whose letters are its context, its event, and its frames from the
 // outermost on. An item holds how many letters it shares with the item before it, the letter after
 // those, and the bundle's place in its share. Of two that follow the same item, the higher comes
@@ -109,6 +152,8 @@ void bundles_sort(const struct rows *rows, struct bundle_range share) {
     link_forks(bundles, count);
     keep_running_totals(rows, share);
 }
+
+// Ranges.
 
 struct bundle_range bundles_under(const struct rows_index *index, uint32_t first, uint32_t frames) {
     const struct bundle *bundles = index->bundles.items;

@@ -168,18 +168,6 @@ static void list_members(struct counter *counter) {
             members[next[2 * (size_t)visits[visit] + (visit > first)]++] = (uint16_t)i;
 }
 
-// Where sites depend on lines, equal frames may still count for different rows.
-static bool shares_frames(const struct rows *rows) {
-    return rows->options.children && !rows->index->sites_of_bundle;
-}
-
-static void sort_share(void *context, size_t index, size_t worker) {
-    (void)worker;
-    const struct rows *rows = context;
-    const struct row_share *share = &rows->index->shares.items[index];
-    bundles_sort(rows, (struct bundle_range){share->first, share->first + share->count});
-}
-
 static void count_share(void *context, size_t index, size_t worker) {
     (void)worker;
     const struct rows *rows = context;
@@ -202,7 +190,25 @@ static void count_share(void *context, size_t index, size_t worker) {
     vec_free(&counter.visit_ends);
 }
 
-void row_shares_count(struct rows *rows) {
+// Where sites depend on lines, equal frames may still count for different rows.
+static bool shares_frames(const struct rows *rows) {
+    return rows->options.children && !cells_need_lines(rows->index->cells);
+}
+
+static void bundle_share(void *context, size_t index, size_t worker) {
+    (void)worker;
+    const struct rows *rows = context;
+    struct row_share *share = &rows->index->shares.items[index];
+    struct bundle_range range = {share->first, share->first + share->count};
+    // It only saves work, and little of that where nearly every entry has a path of its own.
+    if (rows->profile->paths.count < rows->profile->entries.count / 8 * 7)
+        range = bundles_merge(rows, range);
+    share->count = range.end - range.first;
+    if (shares_frames(rows))
+        bundles_sort(rows, range);
+}
+
+void row_shares_bundle(struct rows *rows) {
     struct rows_index *index = rows->index;
     struct workers *workers = rows->profile->workspace->workers;
     size_t total = index->bundles.count;
@@ -212,11 +218,15 @@ void row_shares_count(struct rows *rows) {
         vec_push(&index->shares,
                  (struct row_share){(uint32_t)first, (uint32_t)min_u64(size, total - first),
                                     .parts = MAP_OF(struct row_part, key)});
-    if (shares_frames(rows)) {
-        index->running_totals = NEW_ARRAY(struct weights, total / BUNDLES_PER_TOTAL + 1);
-        workers_for(workers, index->shares.count, sort_share, rows);
-    }
-    workers_for(workers, index->shares.count, count_share, rows);
+    index->sums = mem_resize(NULL, total, sizeof *index->sums);
+    if (shares_frames(rows))
+        index->running_totals =
+            mem_resize(NULL, total / BUNDLES_PER_TOTAL + 1, sizeof *index->running_totals);
+    workers_for(workers, index->shares.count, bundle_share, rows);
+}
+
+void row_shares_count(struct rows *rows) {
+    workers_for(rows->profile->workspace->workers, rows->index->shares.count, count_share, rows);
 }
 
 void row_share_deinit(struct row_share *share) {

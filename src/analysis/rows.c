@@ -7,22 +7,6 @@ enum {
     READ_AHEAD = 8
 };
 
-// Most paths have one bundle, which is found by the path's id. Only further ones are hashed.
-struct bundling {
-    struct rows *rows;
-    bool by_stack;           // as sites depend on lines
-    uint32_t *first_of_path; // plus 1
-    struct map further;
-};
-
-struct further_bundle {
-    struct bundle_key {
-        const void *frames; // the path, or the stack
-        uint32_t context, event;
-    } key;
-    uint32_t number_after;
-};
-
 struct known_row {
     struct row_key key;
 };
@@ -46,57 +30,21 @@ static void number_functions(struct rows *rows) {
     }
 }
 
-static bool is_bundle(const struct bundling *bundling, const struct bundle *bundle,
-                      struct bundle_key key) {
-    const struct entry *entries = bundling->rows->profile->entries.items;
-    return bundle->context == key.context && bundle_event(bundling->rows, bundle) == key.event &&
-           (!bundling->by_stack || entries[bundle->entry].key.stack == key.frames);
-}
-
-static void add_to_bundle(struct bundling *bundling, const struct entry *entry, uint32_t event) {
-    struct rows_index *index = bundling->rows->index;
-    const struct entry *entries = bundling->rows->profile->entries.items;
-    const struct path *path = entry->path;
-    struct bundle_key key = {bundling->by_stack ? (const void *)entry->key.stack : path,
-                             cells_context(index->cells, entry), event};
-    uint32_t *after = &bundling->first_of_path[path->id];
-    if (*after && !is_bundle(bundling, &index->bundles.items[*after - 1], key))
-        after =
-            &((struct further_bundle *)map_upsert(&bundling->further, &key, NULL))->number_after;
-    if (!*after) {
-        vec_push(&index->bundles,
-                 (struct bundle){path, key.context, .entry = (uint32_t)(entry - entries)});
-        *after = (uint32_t)index->bundles.count;
-        return;
-    }
-    struct bundle *bundle = &index->bundles.items[*after - 1];
-    if (!bundle->sum_after) {
-        vec_push(&index->sums, entries[bundle->entry].weights);
-        bundle->sum_after = (uint32_t)index->sums.count;
-    }
-    weights_add(&index->sums.items[bundle->sum_after - 1], &entry->weights);
-}
-
-static void bundle_entries(struct rows *rows) {
+static void list_entries(struct rows *rows) {
     const struct profile *profile = rows->profile;
-    struct bundling bundling = {rows, cells_need_lines(rows->index->cells),
-                                NEW_ARRAY(uint32_t, profile->paths.count),
-                                MAP_OF(struct further_bundle, key)};
     const struct rows_options *options = &rows->options;
-    vec_reserve(&rows->index->bundles, profile->paths.count);
+    vec_reserve(&rows->index->bundles, profile->entries.count);
     VEC_EACH (entry, &profile->entries) {
-        if (vec_last(&profile->entries) - entry >= READ_AHEAD)
-            prefetch(entry[READ_AHEAD].path);
         uint32_t event = entry->key.event - options->event;
         if (event >= options->event_count ||
             (options->keep && !options->keep(options->keep_context, entry)))
             continue;
-        add_to_bundle(&bundling, entry, event);
+        vec_push(&rows->index->bundles,
+                 (struct bundle){entry->path, cells_context(rows->index->cells, entry),
+                                 .entry = (uint32_t)(entry - profile->entries.items)});
         if (options->keep)
             weights_add(&rows->total[event], &entry->weights);
     }
-    free(bundling.first_of_path);
-    map_deinit(&bundling.further);
     for (uint32_t i = 0; !options->keep && i < options->event_count; i++)
         if (options->event + i < rows->profile->events.count)
             rows->total[i] = rows->profile->events.items[options->event + i].total;
@@ -126,8 +74,9 @@ static void find_sites_with_lines(struct rows *rows) {
     struct rows_index *index = rows->index;
     index->sites_of_bundle = arena_take(&index->arena, index->bundles.count * sizeof(void *));
     VEC_EACH (bundle, &index->bundles)
-        index->sites_of_bundle[bundle - index->bundles.items] =
-            sites_with_lines(rows, &rows->profile->entries.items[bundle->entry]);
+        if (bundle->path)
+            index->sites_of_bundle[bundle - index->bundles.items] =
+                sites_with_lines(rows, &rows->profile->entries.items[bundle->entry]);
 }
 
 // A row's weights stay in the first share that has it.
@@ -264,7 +213,8 @@ struct rows *rows_create(const struct profile *profile, const struct rows_option
     index->keys = MAP_OF(struct known_row, key);
     if (!cells_need_lines(index->cells))
         number_functions(rows);
-    bundle_entries(rows);
+    list_entries(rows);
+    row_shares_bundle(rows);
     if (cells_need_lines(index->cells))
         find_sites_with_lines(rows);
     row_shares_count(rows);
@@ -283,7 +233,7 @@ void rows_destroy(struct rows *rows) {
     cells_destroy(index->cells);
     arena_deinit(&index->arena);
     vec_free(&index->bundles);
-    vec_free(&index->sums);
+    free(index->sums);
     free(index->running_totals);
     VEC_EACH (share, &index->shares)
         row_share_deinit(share);

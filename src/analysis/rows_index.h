@@ -4,7 +4,7 @@
 #include "analysis/cells.h"
 #include "analysis/rows.h"
 
-// The entries that the keys cannot tell apart, even by their callers.
+// Entries of one share that the keys cannot tell apart, even by their callers.
 struct bundle {
     const struct path *path;
     uint32_t context;
@@ -52,8 +52,9 @@ struct rows_index {
     struct cells *cells;
     bool by_time; // rows are in order of time first
     struct arena arena;
+    // Each share's start where its entries did. What merging left over is all zeroes.
     VEC(struct bundle) bundles;
-    VEC(struct weights) sums;
+    struct weights *sums; // each share has the places of its bundles
     // For every BUNDLES_PER_TOTAL bundles, the weights of those before them in their share.
     struct weights *running_totals;
     VEC(struct row_share) shares;
@@ -71,7 +72,7 @@ struct rows_index {
 
 static inline const struct weights *bundle_weights(const struct rows *rows,
                                                    const struct bundle *bundle) {
-    return bundle->sum_after ? &rows->index->sums.items[bundle->sum_after - 1]
+    return bundle->sum_after ? &rows->index->sums[bundle->sum_after - 1]
                              : &rows->profile->entries.items[bundle->entry].weights;
 }
 
@@ -107,6 +108,7 @@ static inline size_t row_weights_size(const struct rows_options *options) {
     return (size_t)options->event_count * (options->by_mode ? 3 : 2);
 }
 
-// Cuts the bundles into shares, and counts these on the workers.
+// Cuts the bundles, of one entry each so far, into shares. Workers merge and sort those of each.
+void row_shares_bundle(struct rows *rows);
 void row_shares_count(struct rows *rows);
 void row_share_deinit(struct row_share *share);

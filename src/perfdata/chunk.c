@@ -23,15 +23,14 @@ struct chunk *chunk_map(int fd, uint64_t offset, size_t size) {
     return chunk;
 }
 
-const struct sample_run *chunk_found_run(struct chunk *chunk, const uint8_t *sample,
-                                         const struct head_layout *layout) {
+struct found_run *chunk_found_run(struct chunk *chunk, const uint8_t *sample,
+                                  const struct head_layout *layout) {
     size_t start = (size_t)(sample - chunk->bytes);
     for (; chunk->runs_passed < chunk->runs.count; chunk->runs_passed++) {
-        const struct found_run *found = &chunk->runs.items[chunk->runs_passed];
+        struct found_run *found = &chunk->runs.items[chunk->runs_passed];
         if (found->start >= start)
-            return found->start == start && !memcmp(layout, &chunk->layout, sizeof *layout)
-                       ? &found->run
-                       : NULL;
+            return found->start == start && !memcmp(layout, &chunk->layout, sizeof *layout) ? found
+                                                                                            : NULL;
     }
     return NULL;
 }

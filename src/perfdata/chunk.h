@@ -33,8 +33,8 @@ struct chunk *chunk_adopt(uint8_t *block, size_t size);
 struct chunk *chunk_map(int fd, uint64_t offset, size_t size);
 
 // The run that a scout found at this sample, or NULL. Samples must be asked about in their order.
-const struct sample_run *chunk_found_run(struct chunk *chunk, const uint8_t *sample,
-                                         const struct head_layout *layout);
+struct found_run *chunk_found_run(struct chunk *chunk, const uint8_t *sample,
+                                  const struct head_layout *layout);
 
 // Lets the system take back the pages of a mapped chunk until they are looked at again.
 void chunk_evict(const struct chunk *chunk);

@@ -41,3 +41,9 @@ static inline void prefetch_later_records(const uint8_t *record, size_t size) {
     else
         prefetch_bytes((const void *)((uintptr_t)record + DISTANCE), size);
 }
+
+// What is left of a run after its start.
+static inline struct sample_run sample_run_after(struct sample_run run, struct sample_run start) {
+    return (struct sample_run){run.count - start.count, run.size - start.size,
+                               run.period - start.period, run.last_time};
+}

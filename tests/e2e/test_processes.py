@@ -1,5 +1,6 @@
 """Threads, address spaces and stacks over time, in recordings made so that the answer is known."""
 import collections
+import random
 import subprocess
 
 import harness
@@ -71,6 +72,51 @@ class Processes(Case):
         self.sample(0x1010)
         self.assertEqual(self.counts("comm,dso"),
                          {"parent app": 1, "renamed app": 1, "other other": 1})
+
+    def test_runs_of_samples_stop_at_the_changes_that_concern_them(self):
+        """Four CPUs' buffers, each with long stretches of one thread, in rounds that overlap. The
+        file is large enough for its pages to be given back while records wait."""
+        chance = random.Random(2)
+        self.made = madeup.Recording(cpus=4)
+        event = self.made.event("cpu-clock", fields=BASIC | madeup.RAW)
+        pids = [1, 2, 1026]  # the last two are of one class
+        state = {pid: {"comm": f"p{pid}", "dso": "first"} for pid in pids}
+        for pid in pids:
+            self.made.comm(pid, f"p{pid}")
+            self.made.mmap(pid, 0x1000, 0x1000, "/none/first")
+        self.made.mmap(-1, TEXT, 0x1000, "[kernel.kallsyms]_text", offset=TEXT)
+        kernel, expected = "[kernel.kallsyms]", collections.Counter()
+        running, buffers = [1, 1, 2, 1026], [[], [], [], []]
+        for step in range(30000):
+            cpu, pid, luck = chance.randrange(4), chance.choice(pids), chance.random()
+            stamp = {"time": self.tick(), "cpu": cpu}
+            if luck < .004:
+                state[pid]["dso"] = f"lib{step}"
+                self.made.mmap(pid, 0x1000, 0x1000, f"/none/lib{step}", **stamp)
+            elif luck < .006:
+                state[pid]["comm"] = f"p{step}"
+                self.made.comm(pid, f"p{step}", **stamp)
+            elif luck < .007 and pid != 1:
+                state[pid] = dict(state[1])
+                self.made.fork(pid, 1, **stamp)
+            elif luck < .008:
+                kernel = f"[m{step}]"
+                self.made.mmap(-1, TEXT, 0x1000, f"/none/m{step}.ko", **stamp)
+            else:
+                pid = running[cpu] = pid if luck > .995 else running[cpu]
+                in_kernel = step % 5 == 0
+                self.made.sample(event, pid=pid, ip=TEXT if in_kernel else 0x1000, raw=bytes(700),
+                                 mode=MODE_KERNEL if in_kernel else madeup.MODE_USER, **stamp)
+                expected[f"{state[pid]['comm']} {kernel if in_kernel else state[pid]['dso']}"] += 1
+            buffers[cpu].append(self.made.records.pop())
+            if step % 2500 == 2499:
+                self.made.records += buffers[step // 2500 % 4]
+                buffers[step // 2500 % 4].clear()
+            if step % 10000 == 9999:
+                self.made.end_round()
+        self.made.records += sum(buffers, [])
+        for jobs in 1, 3:
+            self.assertEqual(self.counts("comm,dso", "--jobs", jobs), expected)
 
     def test_a_reused_pid_starts_afresh(self):
         self.made.fork(2, 1, time=self.tick())

@@ -4,12 +4,16 @@
 
 #include <assert.h>
 
+#include "perfdata/read/barriers.h"
 #include "perfdata/read/decode.h"
 
 enum {
     MOST_RESIDENT = 8 << 20, // of a mapped file; once more has waited, waiting pages are given back
     MOST_HELD = 384 << 20,   // on the heap; beyond that, records go out before their round ends
-    SMALLEST_KEPT_RUN = 1024 // in bytes; smaller ones are joined into a stretch, and found again
+    COPIES_SIZE = 64 << 10,
+    // Once so many stretches wait, runs of fewer bytes are joined into one, and found again later.
+    MANY_STRETCHES = 8192,
+    SMALLEST_KEPT_RUN = 1024
 };
 
 struct stretch {
@@ -35,6 +39,7 @@ struct order {
     bool by_directory; // reader_settled_time stands in for rounds
     struct run_policy policy;
     heap samples, others; // without runs, all records count as others
+    struct barriers barriers;
     struct stretch *spare;
     uint64_t position;
 
@@ -42,6 +47,9 @@ struct order {
     uint64_t growing_time;                    // of its last record
     uint64_t waiting_mapped, waiting_on_heap; // bytes of the chunks that stretches hold
     bool evicts;
+    struct chunk *last_mapped; // the chunk that is being read, if stretches hold it
+    struct chunk *copies;      // see copy_out
+    size_t copied;
 
     uint64_t latest, latest_at_marker; // the highest time now, and at the previous round's end
     uint64_t release_until;            // 0 while records are being collected
@@ -82,6 +90,8 @@ void order_destroy(struct order *order) {
         order->spare = stretch->next_spare;
         free(stretch);
     }
+    barriers_deinit(&order->barriers);
+    chunk_release(order->copies);
     chunk_release(order->spent);
     free(order);
 }
@@ -125,6 +135,8 @@ static uint64_t *waiting_like(struct order *order, const struct chunk *chunk) {
 
 static void release(struct order *order, uint64_t until) {
     order->growing = NULL;
+    order->last_mapped = NULL;
+    order->barriers.passed = (struct place_in_time){until, order->position - 1};
     order->release_until = until;
     order->turn++;
 }
@@ -132,10 +144,12 @@ static void release(struct order *order, uint64_t until) {
 // Collecting.
 
 static struct stretch *start_stretch(struct order *order, heap *into, const struct record *record) {
-    const struct stretch *previous = order->growing;
     order->evicts |= order->waiting_mapped > MOST_RESIDENT;
-    if (previous && previous->first.chunk != record->chunk && order->evicts)
-        reader_sweep(order->reader, previous->first.chunk);
+    if (record->chunk->mapped) {
+        if (order->last_mapped && order->last_mapped != record->chunk && order->evicts)
+            reader_sweep(order->reader, order->last_mapped);
+        order->last_mapped = record->chunk;
+    }
     struct stretch *stretch = order->spare ? order->spare : NEW(struct stretch);
     order->spare = stretch->next_spare;
     *stretch =
@@ -155,11 +169,10 @@ static inline bool continues_stretch(const struct order *order, const struct rec
 }
 
 static inline bool allows_run(const struct order *order, const struct record *record) {
-    return record->type == PERF_RECORD_SAMPLE &&
-           order->policy.allows(order->policy.context, record->event);
+    return order->policy.allows(order->policy.context, record->event);
 }
 
-// This and collect_apart return how many bytes they added to the growing stretch.
+// The collecting functions return how many bytes they added to the growing stretch.
 static inline size_t collect_any(struct order *order, const struct record *record) {
     if (!continues_stretch(order, record))
         start_stretch(order, &order->others, record);
@@ -167,36 +180,70 @@ static inline size_t collect_any(struct order *order, const struct record *recor
     return record->size + reader_skip_in_order(order->reader, &order->growing_time);
 }
 
+// A run that the next release would cut is cut now, while its pages are at hand.
 static struct sample_run run_at_hand(struct order *order, const struct record *record) {
     const struct head_layout *layout = &record->event->head_layout;
     size_t size = record->size + reader_at_hand(order->reader);
-    const struct sample_run *found = chunk_found_run(record->chunk, record->bytes, layout);
-    return found && found->size <= size
-               ? *found
-               : sample_run_from(layout, record->bytes, record->bytes + size, UINT64_MAX);
+    uint64_t until = record->time <= order->latest_at_marker ? order->latest_at_marker : UINT64_MAX;
+    struct found_run *found = chunk_found_run(record->chunk, record->bytes, layout);
+    if (!found || found->run.size > size)
+        return sample_run_from(layout, record->bytes, record->bytes + size, until);
+    if (found->run.last_time <= until)
+        return found->run;
+    struct sample_run start =
+        sample_run_from(layout, record->bytes, record->bytes + found->run.size, until);
+    *found = (struct found_run){found->start + start.size, sample_run_after(found->run, start)};
+    return start;
 }
 
-static inline size_t collect_apart(struct order *order, const struct record *record) {
+static size_t collect_samples(struct order *order, const struct record *record) {
     struct sample_run run = {.count = 1, .size = record->size};
-    if (allows_run(order, record))
+    bool in_runs = allows_run(order, record);
+    if (in_runs)
         run = run_at_hand(order, record);
     reader_skip(order->reader, run.size - record->size);
-    bool is_sample = record->type == PERF_RECORD_SAMPLE;
-    bool is_long = run.count > 1 && run.size >= SMALLEST_KEPT_RUN;
-    const struct stretch *growing = order->growing;
-    if (is_long || !growing || !continues_stretch(order, record) || growing->run.count ||
-        is_sample != (growing->first.type == PERF_RECORD_SAMPLE))
-        start_stretch(order, is_sample ? &order->samples : &order->others, record);
-    if (is_long) {
-        order->growing->run = run;
-        order->growing->has_head = sample_parse_head(record, &order->growing->head);
+    struct stretch *stretch = order->growing;
+    if (continues_stretch(order, record) && stretch->first.type == PERF_RECORD_SAMPLE &&
+        (!in_runs || (order->samples.count >= MANY_STRETCHES &&
+                      max_u64(run.size, stretch->run.size) < SMALLEST_KEPT_RUN))) {
+        stretch->run = (struct sample_run){0};
+    } else {
+        stretch = start_stretch(order, &order->samples, record);
+        stretch->run = in_runs ? run : (struct sample_run){0};
+        stretch->has_head = sample_parse_head(record, &stretch->head);
     }
     order->growing_time = max_u64(run.last_time, record->time);
     return run.size;
 }
 
+// Workers take the faults for the samples of a page that was given back. For the few records
+// between them, the reading thread would; so those wait on the heap.
+static struct record copy_out(struct order *order, struct record record) {
+    if (!order->copies || record.size > order->copies->size - order->copied) {
+        chunk_release(order->copies);
+        order->copies = chunk_allocate(COPIES_SIZE);
+        order->copied = 0;
+    }
+    record.bytes = memcpy(order->copies->bytes + order->copied, record.bytes, record.size);
+    record.chunk = order->copies;
+    order->copied += record.size;
+    return record;
+}
+
+static size_t collect_other(struct order *order, const struct record *read) {
+    bool copies = order->evicts && read->chunk->mapped;
+    struct record record = copies ? copy_out(order, *read) : *read;
+    barriers_add(&order->barriers, &record, order->position);
+    if (!continues_stretch(order, &record) || order->growing->first.type == PERF_RECORD_SAMPLE)
+        start_stretch(order, &order->others, &record);
+    order->growing_time = record.time;
+    return record.size;
+}
+
 static inline void collect(struct order *order, const struct record *record) {
-    size_t size = order->policy.allows ? collect_apart(order, record) : collect_any(order, record);
+    size_t size = !order->policy.allows                ? collect_any(order, record)
+                  : record->type == PERF_RECORD_SAMPLE ? collect_samples(order, record)
+                                                       : collect_other(order, record);
     order->growing->end += size;
     order->position += size;
     order->latest = max_u64(order->latest, order->growing_time);
@@ -227,6 +274,7 @@ static bool read_on(struct order *order, struct record *record, enum read_result
             release(order, order->latest_at_marker);
             order->latest_at_marker = order->latest;
         } else {
+            order->growing = NULL;
             return true;
         }
     }
@@ -261,21 +309,27 @@ static inline void advance(struct order *order, heap *from, size_t size) {
     heap_replace_top(from, from->items[from->count]);
 }
 
-// As much of the oldest stretch of samples as is released and comes before any other record.
-static struct sample_run take_run(const struct order *order, struct stretch *stretch) {
-    uint64_t until = order->release_until;
-    if (order->others.count) {
-        struct heap_item other = order->others.items[0];
-        until = min_u64(until, other.time - (other.stretch->position < stretch->position));
-    }
+// A task that is being reaped may have lost its pid, and then stops at every record.
+static uint64_t limit_of_run(struct order *order, const struct stretch *stretch) {
+    struct place_in_time first = {stretch->first.time, stretch->position};
+    if (stretch->has_head && stretch->head.pid != -1)
+        return barriers_limit(&order->barriers, stretch->head.pid, first);
+    if (!order->others.count)
+        return UINT64_MAX;
+    const struct stretch *other = order->others.items[0].stretch;
+    return last_time_before((struct place_in_time){other->first.time, other->position}, first);
+}
+
+// As much of the oldest stretch of samples as is released and comes before any barrier.
+static struct sample_run take_run(struct order *order, struct stretch *stretch) {
+    uint64_t until = min_u64(order->release_until, limit_of_run(order, stretch));
     struct sample_run *rest = &stretch->run;
     if (rest->count && rest->last_time <= until)
         return *rest;
     struct sample_run run = sample_run_from(&stretch->first.event->head_layout,
                                             stretch->first.bytes, stretch->end, until);
     if (rest->count)
-        *rest = (struct sample_run){rest->count - run.count, rest->size - run.size,
-                                    rest->period - run.period, rest->last_time};
+        *rest = sample_run_after(*rest, run);
     return run;
 }
 
@@ -324,6 +378,8 @@ enum read_result order_next_run(struct order *order, struct ordered *next) {
     }
     struct stretch *stretch = from->items[0].stretch;
     next->record = stretch->first;
+    if (from == &order->samples && !stretch->has_head)
+        stretch->has_head = sample_parse_head(&stretch->first, &stretch->head);
     next->has_head = stretch->has_head;
     if (stretch->has_head)
         next->head = stretch->head;

@@ -9,8 +9,8 @@
 //
 // Most analyses need no order among samples, only the right place for each among the other records,
 // which change threads and mappings. For those, whole runs of one thread's samples are given in one
-// step. A run starts where its first sample belongs, and ends before the next record that is no
-// sample, so it may overlap other runs in time, but never a change.
+// step. A run starts where its first sample belongs, and ends before the next record that concerns
+// its process (see barriers.h). So it may overlap other runs in time, but never a change to itself.
 #pragma once
 
 #include "perfdata/read/reader.h"

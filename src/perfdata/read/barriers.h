@@ -1,0 +1,33 @@
+// When the samples of a process must next wait for a record that is no sample. One process's new
+// mapping does not concern another's samples, and if it cut their runs, a machine with many busy
+// CPUs would have none left.
+#pragma once
+
+#include "base/containers/vec.h"
+#include "perfdata/record.h"
+
+enum {
+    BARRIER_CLASSES = 1024 // of processes; those of one class stop at each other's barriers
+};
+
+// Of two with the same time, the one that was read first comes first.
+struct place_in_time {
+    uint64_t time, position;
+};
+
+typedef VEC(struct place_in_time) barrier_heap;
+
+// All zeroes has none.
+struct barriers {
+    barrier_heap of_all, of_class[BARRIER_CLASSES];
+    struct place_in_time passed; // so are all that have neither a higher time nor position
+};
+
+void barriers_deinit(struct barriers *barriers);
+void barriers_add(struct barriers *barriers, const struct record *record, uint64_t position);
+// The highest time to which a run may go on. Its first sample is the oldest record that waits.
+uint64_t barriers_limit(struct barriers *barriers, int32_t pid, struct place_in_time first);
+
+static inline uint64_t last_time_before(struct place_in_time barrier, struct place_in_time first) {
+    return barrier.time - (barrier.position < first.position);
+}
