@@ -1,6 +1,7 @@
 #include "analysis/bundle_order.h"
 
 enum {
+    PROBES = 64,
     FIRST_FRAME = 2,          // of a bundle's letters
     MOST_LETTERS = UINT16_MAX // that count as shared; to claim too few only cuts a range in two
 };
@@ -136,12 +137,28 @@ static void keep_running_totals(const struct rows *rows, struct bundle_range sha
     }
 }
 
+// Stacks that broke off, as with no frame pointers, share too little to pay for sorting.
+static bool have_common_roots(const struct bundle *bundles, uint32_t count) {
+    for (uint32_t probe = 0, common = 0; probe < PROBES && count > 1; probe++) {
+        const struct bundle *pair = &bundles[(uint64_t)probe * (count - 1) / PROBES];
+        const struct path *a = pair[0].path, *b = pair[1].path;
+        common += a->functions[a->depth - 1] == b->functions[b->depth - 1];
+        if (common == PROBES / 8)
+            return true;
+    }
+    return false;
+}
+
 void bundles_sort(const struct rows *rows, struct bundle_range share) {
     struct bundle *bundles = rows->index->bundles.items + share.first;
     uint32_t count = share.end - share.first;
+    if (!have_common_roots(bundles, count))
+        return;
     AUTO_FREE item *items = mem_resize(NULL, 2 * (size_t)count, sizeof *items);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
         items[i] = items[count + i] = item_of(0, bundles[i].context, (uint16_t)i);
+        prefetch_bytes(bundles[i].path, 128);
+    }
     sort_items(rows, bundles, items, items + count, count);
 
     AUTO_FREE struct bundle *unsorted = mem_copy(bundles, count * sizeof *bundles);

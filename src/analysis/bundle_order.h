@@ -14,7 +14,8 @@ struct bundle_range {
 
 // Adds up the bundles of a share that are alike, and returns those that are left.
 struct bundle_range bundles_merge(const struct rows *rows, struct bundle_range share);
-// Sorts the bundles of one share. Those of different contexts or events share no frames.
+// Sorts the bundles of one share, if that pays. Those of different contexts or events share no
+// frames.
 void bundles_sort(const struct rows *rows, struct bundle_range share);
 
 // The bundles from `first` on that have its outermost `frames` frames, of which there is at

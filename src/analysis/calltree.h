@@ -28,8 +28,8 @@ struct calltree;
 struct calltree *calltree_of_row(const struct rows *rows, const struct row *row,
                                  enum tree_direction direction);
 // The same as perf prints it: where the row was running itself, its callers are always shown.
-// Callees with less than `least_percent` of the total are not sorted, and may count as their
-// caller's own weight.
+// Callees with less than `least_percent` of the total are not sorted. They may count as their
+// caller's own weight, or at the root be left out.
 struct calltree *calltree_under_row(const struct rows *rows, const struct row *row,
                                     enum tree_direction direction, double least_percent);
 // All stacks of one event. `keep` is as in rows_options, and may be NULL.

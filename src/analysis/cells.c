@@ -51,7 +51,8 @@ struct cells {
     struct path_tails source_paths, module_paths;
     struct pattern *parent;
     bool by_address, by_path, by_time; // contexts depend on it
-    struct known_context last;
+    struct entry_key last_key;
+    uint32_t last_context;
     bool has_last;
 };
 
@@ -334,14 +335,22 @@ static uint32_t intern_tuple(struct tuples *tuples, const char **texts) {
     return map_position(&tuples->map, map_upsert(&tuples->map, texts, NULL));
 }
 
+// Most entries differ from the one before only in their stacks.
+static bool is_like_last(const struct cells *cells, const struct entry *entry) {
+    const size_t rest = sizeof entry->key.stack;
+    return cells->has_last && !cells->by_address && !cells->by_path &&
+           memcmp((const char *)&entry->key + rest, (const char *)&cells->last_key + rest,
+                  sizeof entry->key - rest) == 0;
+}
+
 uint32_t cells_context(struct cells *cells, const struct entry *entry) {
-    struct entry_key key = entry->key;
+    if (is_like_last(cells, entry))
+        return cells->last_context;
+    struct entry_key key = cells->last_key = entry->key;
     key.stack = cells->by_address ? key.stack : NULL;
     key.bucket = cells->by_time ? key.bucket : 0;
     key.event = 0;
     struct context_key wanted = {key, cells->by_path ? entry->path : NULL};
-    if (cells->has_last && memcmp(&wanted, &cells->last.key, sizeof wanted) == 0)
-        return cells->last.context;
     bool added;
     struct known_context *known = map_upsert(&cells->known_contexts, &wanted, &added);
     if (added) {
@@ -352,9 +361,8 @@ uint32_t cells_context(struct cells *cells, const struct entry *entry) {
         }
         known->context = intern_tuple(&cells->contexts, texts);
     }
-    cells->last = *known;
     cells->has_last = true;
-    return known->context;
+    return cells->last_context = known->context;
 }
 
 static const char *frame_cell(struct cells *cells, enum sort_key key, const struct frame *frame) {

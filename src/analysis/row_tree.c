@@ -14,6 +14,7 @@ struct planting {
     const struct row_key *key;
     enum tree_direction direction;
     struct calltree *tree;
+    bool has_other_root;
 };
 
 // Some bundles of one share, in their order.
@@ -94,11 +95,19 @@ static void add_calls(const struct planting *planting, struct members firsts, st
     }
 }
 
+// NO_FUNCTION unless all of the row's calls go below that one function.
+static uint32_t only_caller(const struct planting *planting) {
+    const struct rows_index *index = planting->rows->index;
+    return planting->direction == TOWARD_CALLEES && planting->rows->options.children &&
+                   !index->sites_of_bundle
+               ? index->only_function.items[planting->key->site]
+               : NO_FUNCTION;
+}
+
 // Whether nothing below the row's function can weigh so much, which counting has found out.
 static bool has_only_light_callees(const struct planting *planting, double least) {
     const struct rows_index *index = planting->rows->index;
-    if (planting->direction != TOWARD_CALLEES || !planting->rows->options.children ||
-        index->sites_of_bundle || index->only_function.items[planting->key->site] == NO_FUNCTION)
+    if (only_caller(planting) == NO_FUNCTION)
         return false;
     double classes[CALLEE_CLASSES] = {0};
     VEC_EACH (share, &index->shares) {
@@ -121,12 +130,26 @@ static void add_calls_as_one(const struct planting *planting, const struct row *
                            &planting->rows->index->only_function.items[planting->key->site], calls);
 }
 
+// Whole stacks that are too light to be shown count only where they start in the row's function,
+// and so join its calls. One stands for the others.
+static void add_light_self(struct planting *planting, struct members self) {
+    uint32_t caller = only_caller(planting);
+    while (self.at < self.end) {
+        const struct bundle *bundle = take_member(planting->rows, &self);
+        bool joins = bundle->path->functions[bundle->path->depth - 1] == caller;
+        if (joins || !planting->has_other_root)
+            add_bundle(planting, bundle, true);
+        planting->has_other_root |= !joins;
+    }
+}
+
 static struct calltree *tree_of_row(const struct rows *rows, const struct row *row,
                                     enum tree_direction direction, bool self_in_full,
                                     double least) {
     struct planting planting = {rows, map_at(&rows->index->keys, row->id), direction,
-                                calltree_begin(rows->profile, rows, direction, least)};
+                                .tree = calltree_begin(rows->profile, rows, direction, least)};
     bool calls_are_light = has_only_light_callees(&planting, least);
+    bool self_is_light = (double)row->self->scaled < least && only_caller(&planting) != NO_FUNCTION;
     if (calls_are_light)
         add_calls_as_one(&planting, row);
     VEC_EACH (share, &rows->index->shares) {
@@ -138,9 +161,12 @@ static struct calltree *tree_of_row(const struct rows *rows, const struct row *r
         if (!calls_are_light)
             add_calls(&planting,
                       (struct members){self.end, self.end + part->range_count, share->first}, self);
-        while (self.at < self.end)
-            add_bundle(&planting, take_member(rows, &self),
-                       self_in_full || !rows->options.children);
+        if (self_is_light)
+            add_light_self(&planting, self);
+        else
+            while (self.at < self.end)
+                add_bundle(&planting, take_member(rows, &self),
+                           self_in_full || !rows->options.children);
     }
     return calltree_finish(planting.tree);
 }

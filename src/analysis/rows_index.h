@@ -20,7 +20,7 @@ struct row_key {
 };
 
 enum {
-    LARGEST_SHARE = 1 << 16,
+    LARGEST_SHARE = 1 << 15,
     BUNDLES_PER_TOTAL = 8,
     CALLEE_CLASSES = 8
 };
