@@ -8,8 +8,8 @@
 #include "perfdata/read/decode.h"
 
 enum {
-    MOST_RESIDENT = 8 << 20, // of a mapped file; once more has waited, waiting pages are given back
-    MOST_HELD = 384 << 20,   // on the heap; beyond that, records go out before their round ends
+    MOST_RESIDENT = 10, // chunks of a mapped file; the pages of any more that wait are given back
+    MOST_HELD = 384 << 20, // on the heap; beyond that, records go out before their round ends
     COPIES_SIZE = 64 << 10,
     // Once so many stretches wait, runs of fewer bytes are joined into one, and found again later.
     MANY_STRETCHES = 8192,
@@ -46,9 +46,8 @@ struct order {
     struct stretch *growing;                  // the newest stretch, while it may get longer
     uint64_t growing_time;                    // of its last record
     uint64_t waiting_mapped, waiting_on_heap; // bytes of the chunks that stretches hold
-    bool evicts;
-    struct chunk *last_mapped; // the chunk that is being read, if stretches hold it
-    struct chunk *copies;      // see copy_out
+    struct chunk *last_mapped;                // the chunk that is being read, if stretches hold it
+    struct chunk *copies;                     // see copy_out
     size_t copied;
 
     uint64_t latest, latest_at_marker; // the highest time now, and at the previous round's end
@@ -143,10 +142,14 @@ static void release(struct order *order, uint64_t until) {
 
 // Collecting.
 
+static bool evicts(const struct order *order, const struct chunk *chunk) {
+    return chunk->mapped && order->waiting_mapped >= MOST_RESIDENT * chunk->size;
+}
+
 static struct stretch *start_stretch(struct order *order, heap *into, const struct record *record) {
-    order->evicts |= order->waiting_mapped > MOST_RESIDENT;
     if (record->chunk->mapped) {
-        if (order->last_mapped && order->last_mapped != record->chunk && order->evicts)
+        if (order->last_mapped && order->last_mapped != record->chunk &&
+            evicts(order, order->last_mapped))
             reader_sweep(order->reader, order->last_mapped);
         order->last_mapped = record->chunk;
     }
@@ -231,8 +234,7 @@ static struct record copy_out(struct order *order, struct record record) {
 }
 
 static size_t collect_other(struct order *order, const struct record *read) {
-    bool copies = order->evicts && read->chunk->mapped;
-    struct record record = copies ? copy_out(order, *read) : *read;
+    struct record record = evicts(order, read->chunk) ? copy_out(order, *read) : *read;
     barriers_add(&order->barriers, &record, order->position);
     if (!continues_stretch(order, &record) || order->growing->first.type == PERF_RECORD_SAMPLE)
         start_stretch(order, &order->others, &record);
