@@ -16,6 +16,7 @@ FOLDER = pathlib.Path(os.environ.get("ASSAY_BENCH", ROOT / "build/bench")).resol
 DATA = FOLDER / "data"
 PERF = FOLDER / "peers/bin/perf-new"
 SAMPLY = FOLDER / "peers/bin/samply"
+RELEASE = FOLDER / "peers/bin/assay-0.1.0"
 
 
 @dataclasses.dataclass
