@@ -44,6 +44,8 @@ void *mem_try_block(size_t size) {
     void *memory;
     if (size < HUGE_PAGE)
         return malloc(size ? size : 1);
+    if (size % HUGE_PAGE >= HUGE_PAGE / 4 && size < SIZE_MAX - HUGE_PAGE)
+        size = round_up(size, HUGE_PAGE); // one fault for the rest, in place of hundreds
     return posix_memalign(&memory, HUGE_PAGE, size) ? NULL : mem_advise_huge_pages(memory, size);
 }
 

@@ -173,6 +173,19 @@ static void *serve(void *context) {
     return NULL;
 }
 
+// The kernel often queues a new thread behind its creator, until it next balances the CPUs. That
+// takes milliseconds, which is a tenth of a small report.
+static void move_to_another_cpu(pthread_t thread) {
+    cpu_set_t allowed, others;
+    int own = sched_getcpu();
+    if (own < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    others = allowed;
+    CPU_CLR((size_t)own, &others);
+    if (CPU_COUNT(&others) && pthread_setaffinity_np(thread, sizeof others, &others) == 0)
+        pthread_setaffinity_np(thread, sizeof allowed, &allowed);
+}
+
 // If the system refuses a thread, the others do its share.
 static void add_thread(struct workers *workers) {
     sigset_t all, before;
@@ -181,8 +194,10 @@ static void add_thread(struct workers *workers) {
     sigdelset(&all, SIGSEGV);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     struct member *member = &workers->members[workers->started];
-    if (pthread_create(&member->thread, NULL, serve, member) == 0)
+    if (pthread_create(&member->thread, NULL, serve, member) == 0) {
         workers->started++;
+        move_to_another_cpu(member->thread);
+    }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 

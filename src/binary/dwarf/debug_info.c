@@ -10,7 +10,6 @@
 
 // What has been read of a unit that has code.
 struct unit_tables {
-    bool is_listed; // in .debug_aranges
     struct once split_found, functions_read, lines_read;
     struct dwarf_file *split_file;
     struct unit *full; // the unit itself, or the rest of a skeleton
@@ -18,10 +17,16 @@ struct unit_tables {
     struct lines lines;
 };
 
+// A binary has thousands of units, of which few are sampled.
+struct unit_slot {
+    _Atomic(struct unit_tables *) tables; // NULL until it is needed
+    bool is_listed;                       // in .debug_aranges
+};
+
 struct debug_info {
     struct module *module;
     struct dwarf_file file, shared;
-    struct unit_tables *tables; // for each unit of `file`
+    struct unit_slot *slots; // for each unit of `file`
 
     // Where the units' code is. Clang writes no .debug_aranges, so the units that it does not list
     // are asked too, but only when an address is not found there.
@@ -74,7 +79,7 @@ static void read_listed_ranges(struct debug_info *info, struct cursor *sets) {
         uint64_t start = read_sized(&set, size), end = start + read_sized(&set, size);
         if (is_linked_code(start, end)) {
             vec_push(&info->listed, (struct range){start, end, number});
-            info->tables[number].is_listed = true;
+            info->slots[number].is_listed = true;
         }
     }
 }
@@ -94,7 +99,7 @@ struct debug_info *debug_info_create(struct module *module, const struct image *
     info->module = module;
     dwarf_file_init(&info->file, image, "");
     dwarf_file_list_units(&info->file);
-    info->tables = NEW_ARRAY(struct unit_tables, info->file.units.count);
+    info->slots = NEW_ARRAY(struct unit_slot, info->file.units.count);
     struct cursor sets = image_cursor(image, image_section_bytes(image, ".debug_aranges"));
     while (cursor_left(&sets))
         read_listed_ranges(info, &sets);
@@ -113,7 +118,9 @@ void debug_info_destroy(struct debug_info *info) {
     if (!info)
         return;
     for (size_t i = 0; i < info->file.units.count; i++) {
-        struct unit_tables *tables = &info->tables[i];
+        AUTO_FREE struct unit_tables *tables = info->slots[i].tables;
+        if (!tables)
+            continue;
         function_list_deinit(&tables->functions);
         lines_deinit(&tables->lines);
         if (tables->split_file)
@@ -124,7 +131,7 @@ void debug_info_destroy(struct debug_info *info) {
     dwarf_file_deinit(&info->shared);
     vec_free(&info->listed);
     vec_free(&info->unlisted);
-    free(info->tables);
+    free(info->slots);
     free(info);
 }
 
@@ -132,7 +139,7 @@ static const range_vec *unlisted_ranges(struct debug_info *info) {
     if (once_begin(&info->unlisted_read)) {
         for (uint32_t i = 0; i < info->file.units.count; i++) {
             struct unit *unit = &info->file.units.items[i];
-            if (unit->may_have_code && !info->tables[i].is_listed)
+            if (unit->may_have_code && !info->slots[i].is_listed)
                 unit_add_ranges(unit, unit_root(unit), i, &info->unlisted);
         }
         flatten_units(info, &info->unlisted);
@@ -155,8 +162,18 @@ static const struct image *package_of(struct debug_info *info) {
     return info->package;
 }
 
+static struct unit_tables *tables_of(struct debug_info *info, size_t number) {
+    struct unit_slot *slot = &info->slots[number];
+    if (!slot->tables) {
+        struct unit_tables *none = NULL, *fresh = NEW(struct unit_tables);
+        if (!atomic_compare_exchange_strong(&slot->tables, &none, fresh))
+            free(fresh);
+    }
+    return slot->tables;
+}
+
 static struct unit *full_unit(struct debug_info *info, size_t number) {
-    struct unit_tables *tables = &info->tables[number];
+    struct unit_tables *tables = tables_of(info, number);
     if (once_begin(&tables->split_found)) {
         struct unit *unit = &info->file.units.items[number];
         if (unit_string(unit, unit_root(unit)->at[AT_SPLIT_NAME])) {
@@ -171,7 +188,7 @@ static struct unit *full_unit(struct debug_info *info, size_t number) {
 }
 
 static struct function_list *functions_of(struct debug_info *info, uint32_t number) {
-    struct unit_tables *tables = &info->tables[number];
+    struct unit_tables *tables = tables_of(info, number);
     if (once_begin(&tables->functions_read)) {
         function_list_read(&tables->functions, full_unit(info, number));
         once_end(&tables->functions_read);
@@ -180,7 +197,7 @@ static struct function_list *functions_of(struct debug_info *info, uint32_t numb
 }
 
 static struct lines *lines_of(struct debug_info *info, uint32_t number) {
-    struct unit_tables *tables = &info->tables[number];
+    struct unit_tables *tables = tables_of(info, number);
     if (once_begin(&tables->lines_read)) {
         lines_read(&tables->lines, &info->file.units.items[number]);
         once_end(&tables->lines_read);
