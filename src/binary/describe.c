@@ -40,8 +40,10 @@ static const struct symbol *symbol_at(const struct symbol_table *table, uint64_t
 static struct enclosing find_enclosing(struct module *module, const struct module_symbols *symbols,
                                        uint64_t address) {
     struct range same = {.end = UINT64_MAX};
+    const struct symbol_table *functions =
+        symbols->kernel ? kallsyms_index_table(symbols->kernel, address) : symbols->functions;
     const struct symbol *symbol =
-        symbol_at(&symbols->stubs, address, &same) ?: symbol_at(symbols->functions, address, &same);
+        symbol_at(&symbols->stubs, address, &same) ?: symbol_at(functions, address, &same);
     // A symbol without a size must not claim the stripped functions that follow it.
     if ((!symbol || symbol->size_is_guessed) && symbols->layout) {
         uint64_t start, end;

@@ -6,6 +6,7 @@
 #include "binary/find/locate.h"
 #include "binary/find/sources.h"
 #include "binary/jit/jit.h"
+#include "binary/kernel/kernel.h"
 #include "binary/state.h"
 #include "binary/symbols/demangle.h"
 
@@ -104,12 +105,7 @@ void modules_destroy(struct modules *modules) {
         return;
     MAP_EACH (struct known_module, known, &modules->by_identity)
         module_destroy(known->module);
-    while (modules->kallsyms) {
-        AUTO_FREE struct shared_kallsyms *first = modules->kallsyms;
-        modules->kallsyms = first->next;
-        kallsyms_deinit(&first->list);
-        free(first->path);
-    }
+    kernel_free_kallsyms(modules);
     map_deinit(&modules->by_identity);
     shared_texts_deinit(&modules->strings);
     free(modules);

@@ -4,13 +4,17 @@
 #include "base/containers/map.h"
 #include "binary/files.h"
 #include "binary/jit/script.h"
-#include "binary/kernel/kallsyms.h"
+#include "binary/kernel/kallsyms_index.h"
 #include "binary/shared_text.h"
 
 // A kallsyms file, which the kernel and its modules share.
 struct shared_kallsyms {
     char *path;
-    struct kallsyms list;
+    struct bytes text;
+    bool is_mapped;               // else it is on the heap
+    struct kallsyms_index *index; // or NULL
+    struct once parsed;
+    struct kallsyms list; // what the index lacks
     struct shared_kallsyms *next;
 };
 
@@ -32,6 +36,7 @@ struct modules {
 struct module_symbols {
     const struct symbol_table *functions; // NULL if there are none
     struct symbol_table own, stubs;
+    struct kallsyms_index *kernel; // if it is not NULL, `functions` is empty
     const struct image *layout; // its segments turn offsets into addresses; if NULL, `shift` does
     uint64_t shift;             // from an offset to an address in `functions`
     bool stripped;              // only exported functions are known

@@ -1,7 +1,6 @@
 // The kernel's list of its own symbols and those of its modules.
 #pragma once
 
-#include "base/output.h"
 #include "binary/symbols/symbols.h"
 
 struct kallsyms_group {
@@ -16,8 +15,11 @@ struct kallsyms {
     char *text;
 };
 
-// Takes over the text.
-void kallsyms_parse(struct kallsyms *kallsyms, struct output *text);
+// If the text is only a piece of the kernel's own, `next` is the address of the symbol after it.
+// Else that is UINT64_MAX.
+void kallsyms_parse(struct kallsyms *kallsyms, struct bytes text, uint64_t next);
+// Of the symbol that kallsyms_parse would take from one line, or 0.
+uint64_t kallsyms_line_address(struct bytes line);
 void kallsyms_deinit(struct kallsyms *kallsyms);
 
 const struct kallsyms_group *kallsyms_group(const struct kallsyms *kallsyms, const char *name);

@@ -1,5 +1,6 @@
 #include "binary/kernel/kernel.h"
 
+#include <sys/mman.h>
 #include <zstd.h>
 
 #include "base/file.h"
@@ -39,19 +40,66 @@ char *kallsyms_place(const struct module *module, size_t nth) {
     }
 }
 
-static const struct shared_kallsyms *load_kallsyms(struct module *module, const char *path) {
+// /proc cannot be mapped.
+static struct error *read_kallsyms(struct shared_kallsyms *file) {
+    AUTO_CLOSE int fd = -1;
+    struct stat status;
+    TRY(file_open_regular(file->path, &fd, &status));
+    size_t size = (size_t)status.st_size;
+    void *mapped =
+        size <= LARGEST_KERNEL_FILE ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
+    file->is_mapped = mapped != MAP_FAILED;
+    if (file->is_mapped) {
+        file->text = (struct bytes){mapped, size};
+        return NULL;
+    }
+    AUTO_OUTPUT struct output text = {0};
+    TRY(file_read_fd(fd, file->path, LARGEST_KERNEL_FILE, &text));
+    file->text.size = text.size;
+    file->text.data = (uint8_t *)output_take(&text);
+    return NULL;
+}
+
+void kernel_free_kallsyms(struct modules *modules) {
+    while (modules->kallsyms) {
+        AUTO_FREE struct shared_kallsyms *file = modules->kallsyms;
+        modules->kallsyms = file->next;
+        kallsyms_deinit(&file->list);
+        kallsyms_index_destroy(file->index);
+        if (file->is_mapped)
+            munmap((void *)file->text.data, file->text.size);
+        else
+            free((void *)file->text.data);
+        free(file->path);
+    }
+}
+
+static const struct kallsyms *parsed_list(struct shared_kallsyms *file) {
+    if (once_begin(&file->parsed)) {
+        kallsyms_parse(&file->list, file->index ? kallsyms_index_rest(file->index) : file->text,
+                       UINT64_MAX);
+        once_end(&file->parsed);
+    }
+    return &file->list;
+}
+
+// From the nth place, if there is one.
+static struct shared_kallsyms *load_kallsyms(struct module *module, size_t nth) {
     struct modules *modules = module->files->owner;
+    AUTO_FREE char *path = kallsyms_place(module, nth);
+    if (!path)
+        return NULL;
     HOLD_LOCK(&modules->kallsyms_lock);
     for (struct shared_kallsyms *known = modules->kallsyms; known; known = known->next)
         if (str_equal(known->path, path))
             return known;
     struct shared_kallsyms *added = NEW(struct shared_kallsyms);
     *added = (struct shared_kallsyms){.path = str_copy(path), .next = modules->kallsyms};
-    AUTO_OUTPUT struct output text = {0};
-    struct error *error = file_read(path, LARGEST_KERNEL_FILE, &text);
-    if (!error)
-        kallsyms_parse(&added->list, &text);
-    if (modules->search.kallsyms && !added->list.groups.count)
+    struct error *error = read_kallsyms(added);
+    // The user's own file may have been edited, so its order is not relied on.
+    if (!error && !modules->search.kallsyms)
+        added->index = kallsyms_index_create(added->text);
+    if (modules->search.kallsyms && !parsed_list(added)->groups.count)
         notes_add(modules->notes, "--kallsyms: %s",
                   error ? error->message
                         : "the file has no lines of the form ADDRESS TYPE NAME, or its addresses "
@@ -60,14 +108,14 @@ static const struct shared_kallsyms *load_kallsyms(struct module *module, const 
     return modules->kallsyms = added;
 }
 
-// Takes the first kallsyms that has the group and that `place` can match to the recording.
-static bool use_kallsyms(struct module *module, struct module_symbols *symbols, const char *name,
+// Takes the first kallsyms that has the module and that `place` can match to the recording.
+static bool use_kallsyms(struct module *module, struct module_symbols *symbols,
                          bool (*place)(const struct module *, const struct kallsyms_group *,
                                        uint64_t *shift)) {
     for (size_t i = 0; i < KALLSYMS_PLACES; i++) {
-        AUTO_FREE char *path = kallsyms_place(module, i);
-        const struct shared_kallsyms *file = path ? load_kallsyms(module, path) : NULL;
-        const struct kallsyms_group *group = file ? kallsyms_group(&file->list, name) : NULL;
+        struct shared_kallsyms *file = load_kallsyms(module, i);
+        const struct kallsyms_group *group =
+            file ? kallsyms_group(parsed_list(file), module->name) : NULL;
         if (group && place(module, group, &symbols->shift)) {
             symbols->functions = &group->table;
             return true;
@@ -130,18 +178,29 @@ uint64_t kernel_image_shift(const struct module *module, const struct image *vml
     return anchor ? anchor - module->identity.anchor_address : 0;
 }
 
-static bool place_kernel(const struct module *module, const struct kallsyms_group *group,
-                         uint64_t *shift) {
-    uint64_t anchor =
-        is_anchored(module) ? kallsyms_address(group, module->identity.anchor_symbol) : 0;
-    *shift = anchor ? anchor - module->identity.anchor_address : 0;
-    return true;
+static bool use_own_kallsyms(struct module *module, struct module_symbols *symbols) {
+    const struct module_identity *identity = &module->identity;
+    for (size_t i = 0; i < KALLSYMS_PLACES; i++) {
+        struct shared_kallsyms *file = load_kallsyms(module, i);
+        const struct kallsyms_group *group =
+            file && !file->index ? kallsyms_group(parsed_list(file), "") : NULL;
+        if (!file || (!file->index && !group))
+            continue;
+        symbols->kernel = file->index;
+        symbols->functions = group ? &group->table : &symbols->own;
+        uint64_t anchor = !is_anchored(module) ? 0
+                          : group              ? kallsyms_address(group, identity->anchor_symbol)
+                                  : kallsyms_index_address(file->index, identity->anchor_symbol);
+        symbols->shift = anchor ? anchor - identity->anchor_address : 0;
+        return true;
+    }
+    return false;
 }
 
 void kernel_load_symbols(struct module *module, struct module_symbols *symbols) {
     const struct module_search *options = module_search_of(module);
     bool vmlinux_first = options->vmlinux && !options->kallsyms && kernel_image(module);
-    if (!vmlinux_first && use_kallsyms(module, symbols, "", place_kernel))
+    if (!vmlinux_first && use_own_kallsyms(module, symbols))
         return;
     struct search search = {module, module->identity.build_id, has_symbols, kernel_image(module),
                             NULL};
@@ -185,7 +244,7 @@ static void search_compressed(struct search *search) {
 }
 
 void kernel_module_load_symbols(struct module *module, struct module_symbols *symbols) {
-    if (module->name[0] != '[' || use_kallsyms(module, symbols, module->name, place_same_load))
+    if (module->name[0] != '[' || use_kallsyms(module, symbols, place_same_load))
         return;
     struct search search = {module, module->identity.build_id, .fits = has_symbols};
     if (search.wanted.size) {
@@ -194,7 +253,7 @@ void kernel_module_load_symbols(struct module *module, struct module_symbols *sy
         search_recorded_path(&search, "%s", module->identity.path);
         search_compressed(&search);
     }
-    if (!search.found && use_kallsyms(module, symbols, module->name, place_other_load))
+    if (!search.found && use_kallsyms(module, symbols, place_other_load))
         return;
     search_server(&search, DOWNLOAD_DEBUG_FILE);
     symbols->shift = 0;

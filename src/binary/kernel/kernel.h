@@ -5,6 +5,8 @@
 
 void kernel_load_symbols(struct module *module, struct module_symbols *symbols);
 void kernel_module_load_symbols(struct module *module, struct module_symbols *symbols);
+// Frees the files that those two have read.
+void kernel_free_kallsyms(struct modules *modules);
 
 // The vmlinux of a MODULE_KERNEL if it is on this machine, or NULL.
 const struct image *kernel_image(struct module *module);
