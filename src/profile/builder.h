@@ -4,11 +4,13 @@
 #include "profile/entries.h"
 #include "profile/paths.h"
 #include "profile/profile.h"
+#include "stream/preparation.h"
 
 struct profile_builder {
     struct filter *filter;
     bool chooses_samples;  // else the filter need not be asked for each
     struct stream *stream; // of the recording that is being read
+    struct preparation preparation;
     VEC(struct profile_observer) observers;
     struct event_matcher events;
     struct entry_table entries;

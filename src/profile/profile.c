@@ -12,6 +12,7 @@ struct error *profile_create(struct workspace *workspace, const struct profile_o
     made->timeline = options->timeline ? timeline_create() : NULL;
     made->builder = NEW(struct profile_builder);
     made->builder->filter = filter;
+    made->builder->preparation = preparation_of(workspace->workers);
     const struct filter_options *by = &options->filter;
     made->builder->chooses_samples = by->comms || by->pids || by->tids || by->cpus || by->time;
     made->builder->events = (struct event_matcher){
@@ -35,6 +36,7 @@ void profile_destroy(struct profile *profile) {
     struct profile_builder *builder = profile->builder;
     entry_table_deinit(&builder->entries);
     stream_destroy(builder->stream);
+    preparation_finish(&builder->preparation);
     filter_destroy(builder->filter);
     vec_free(&builder->observers);
     event_matcher_deinit(&builder->events);
@@ -71,20 +73,23 @@ static struct stream *begin_recording(struct profile *profile, struct input *inp
                                                       .header = reader_header(input->reader)});
     // An entry needs at least its sampled address.
     bool whole = options->stacks == STACKS_FULL && !(options->dimensions & BY_BRANCH);
-    bool names_all_hits = !builder->chooses_samples && !profile->workspace->live;
-    builder->stream = stream_create(
-        profile->workspace, input->reader,
-        &(struct stream_options){.stacks = whole ? STACKS_FULL : STACKS_LEAF,
-                                 .most_frames = options->most_frames,
-                                 .other_records = builder->observers.count,
-                                 .prepare_names = true,
-                                 .prepared_detail = names_all_hits ? options->detail : 0,
-                                 .by_function = options->functions_only && !options->detail,
-                                 .without_time = options->without_time && !options->wall,
-                                 .counter = counter,
-                                 .progress = options->progress,
-                                 .progress_context = options->progress_context,
-                                 .archive = input->archive});
+    // A filter may leave whole binaries out.
+    preparation_want_detail(&builder->preparation, builder->chooses_samples ? 0 : options->detail,
+                            reader_size(input->reader));
+    builder->stream =
+        stream_create(profile->workspace, input->reader,
+                      &(struct stream_options){
+                          .stacks = whole ? STACKS_FULL : STACKS_LEAF,
+                          .most_frames = options->most_frames,
+                          .other_records = builder->observers.count,
+                          .prepare_names = true,
+                          .preparation = profile->workspace->live ? NULL : &builder->preparation,
+                          .by_function = options->functions_only && !options->detail,
+                          .without_time = options->without_time && !options->wall,
+                          .counter = counter,
+                          .progress = options->progress,
+                          .progress_context = options->progress_context,
+                          .archive = input->archive});
     event_matcher_begin_recording(&builder->events);
     builder->bucket_origin_set = false;
     update_events(profile, false);
@@ -220,6 +225,7 @@ void profile_finish(struct profile *profile) {
     if (builder->stream)
         update_events(profile, true);
     names_resolve(profile->names);
+    preparation_finish(&builder->preparation);
     filter_forget_functions(builder->filter);
     if (filter_cuts_callees(builder->filter))
         cut_callees(profile);

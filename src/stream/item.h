@@ -58,18 +58,19 @@ struct sample_counter {
 
 struct stream_options {
     enum stream_stacks stacks;
-    uint32_t most_frames;     // 0 for no limit
-    bool other_records;       // also deliver what is no sample
-    bool no_switches;         // but not context switches
-    bool wakeups;             // also deliver the samples of an event that marks wakeups
-    bool addresses;           // give each frame's address at run time
-    bool prepare_names;       // names will be wanted: load symbols early, where workers are idle
-    unsigned prepared_detail; // and the debug info that this needs; as for module_describe
-    bool by_function;         // an address may be replaced by any other of its function
+    uint32_t most_frames; // 0 for no limit
+    bool other_records;   // also deliver what is no sample
+    bool no_switches;     // but not context switches
+    bool wakeups;         // also deliver the samples of an event that marks wakeups
+    bool addresses;       // give each frame's address at run time
+    bool prepare_names;   // names will be wanted: load symbols early, where workers are idle
+    bool by_function;     // an address may be replaced by any other of its function
     // Leave time_ns at 0 for events that are no clocks. Estimating it needs the samples in order.
     bool without_time;
     bool only_totals; // deliver no samples; for STACKS_NONE
     struct sample_counter counter;
+    // For prepare_names, in place of the stream's own: it may go on after the stream has ended.
+    struct preparation *preparation;
     // Called now and then with the share of the input that was read, if that is known.
     void (*progress)(void *context, double share);
     void *progress_context;

@@ -2,10 +2,15 @@
 
 #include "binary/describe.h"
 
+enum {
+    SHORT_READ = 16 << 20 // bytes, for one worker
+};
+
 struct loads {
     struct task symbols, debug_info;
-    const struct preparation *preparation;
     struct module *module;
+    unsigned detail;
+    struct workers *workers;
 };
 
 struct started {
@@ -13,9 +18,17 @@ struct started {
     struct loads *loads;
 };
 
-void preparation_init(struct preparation *preparation, struct workers *workers, unsigned detail) {
-    *preparation = (struct preparation){workers, detail, PTHREAD_MUTEX_INITIALIZER,
-                                        MAP_OF(struct started, module)};
+struct preparation preparation_of(struct workers *workers) {
+    return (struct preparation){workers, 0, PTHREAD_MUTEX_INITIALIZER,
+                                MAP_OF(struct started, module)};
+}
+
+// Debug info is large. To hold it beside the input pays only where inflating it takes about as long
+// as the reading.
+void preparation_want_detail(struct preparation *preparation, unsigned detail,
+                             uint64_t input_size) {
+    bool pays = input_size && input_size / workers_count(preparation->workers) <= SHORT_READ;
+    preparation->detail = pays ? detail : 0;
 }
 
 void preparation_finish(struct preparation *preparation) {
@@ -35,7 +48,7 @@ static void load_symbols(void *module, size_t worker) {
 static void load_debug_info(void *context, size_t worker) {
     (void)worker;
     const struct loads *loads = context;
-    module_load_debug_info(loads->module, loads->preparation->detail, loads->preparation->workers);
+    module_load_debug_info(loads->module, loads->detail, loads->workers);
 }
 
 // NULL if the module has them already.
@@ -49,8 +62,9 @@ static struct loads *add_loads(struct preparation *preparation, struct module *m
     *loads = (struct loads){
         {load_symbols, module, .length = TASK_LONG},
         {load_debug_info, loads, .length = TASK_LONG, .jumps_queue = true, .state = TASK_DONE},
-        preparation,
-        module};
+        module,
+        preparation->detail,
+        preparation->workers};
     return loads;
 }
 

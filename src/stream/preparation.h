@@ -12,7 +12,10 @@ struct preparation {
     struct map started;
 };
 
-void preparation_init(struct preparation *preparation, struct workers *workers, unsigned detail);
+// It loads only symbols.
+struct preparation preparation_of(struct workers *workers);
+// Also debug info from now on, if that pays beside an input of this size; 0 is an unknown size.
+void preparation_want_detail(struct preparation *preparation, unsigned detail, uint64_t input_size);
 // Waits for all that was started, and forgets it. The preparation can be used again.
 void preparation_finish(struct preparation *preparation);
 // Any worker may call it.

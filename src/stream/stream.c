@@ -9,8 +9,7 @@
 
 enum {
     READ_AHEAD = 8,
-    BATCHES_PER_PROGRESS = 4,
-    SHORT_READ = 16 << 20 // for one worker
+    BATCHES_PER_PROGRESS = 4
 };
 
 struct stream {
@@ -22,7 +21,7 @@ struct stream {
     struct resolver **resolvers;     // one for each worker, made at its first batch
     struct counting **countings;     // likewise, if the options have a counter
     struct function_maps *functions; // or NULL
-    struct preparation preparation;
+    struct preparation own_preparation;
     uint64_t damaged_samples;
     struct error *refusal;
 
@@ -53,16 +52,7 @@ static void resolve(void *context, struct batch *batch, size_t worker) {
     else
         resolver_run(resolver_of(stream, worker), batch);
     if (stream->options.prepare_names)
-        preparation_add(&stream->preparation, &batch->new_hits);
-}
-
-// Debug info is large. To hold it beside the input pays only where inflating it takes about as long
-// as the reading.
-static unsigned detail_to_prepare(const struct stream *stream) {
-    uint64_t size = reader_size(stream->reader);
-    return size && size / workers_count(stream->workspace->workers) <= SHORT_READ
-               ? stream->options.prepared_detail
-               : 0;
+        preparation_add(stream->options.preparation, &batch->new_hits);
 }
 
 static enum fill_result fill(void *context, struct batch *batch) {
@@ -88,7 +78,8 @@ struct stream *stream_create(struct workspace *workspace, struct reader *reader,
     stream->countings = NEW_ARRAY(struct counting *, workers_count(workspace->workers));
     // The maps hold locations and modules, which a live profile frees.
     stream->functions = options->by_function && !workspace->live ? function_maps_create() : NULL;
-    preparation_init(&stream->preparation, workspace->workers, detail_to_prepare(stream));
+    stream->own_preparation = preparation_of(workspace->workers);
+    stream->options.preparation = options->preparation ?: &stream->own_preparation;
     stream->pipeline = pipeline_create(
         workspace->workers,
         (struct pipeline_stages){fill, options->stacks == STACKS_NONE ? NULL : resolve, stream});
@@ -99,7 +90,6 @@ struct stream *stream_create(struct workspace *workspace, struct reader *reader,
 // All that the workers remember of modules.
 static void drop_caches(struct stream *stream) {
     pipeline_wait(stream->pipeline);
-    preparation_finish(&stream->preparation);
     for (size_t i = 0; i < workers_count(stream->workspace->workers); i++) {
         counting_destroy(TAKE(stream->countings[i]));
         resolver_destroy(TAKE(stream->resolvers[i]));
@@ -110,6 +100,7 @@ void stream_destroy(struct stream *stream) {
     if (!stream)
         return;
     drop_caches(stream);
+    preparation_finish(&stream->own_preparation);
     pipeline_destroy(stream->pipeline);
     reader_use_workers(stream->reader, NULL);
     function_maps_destroy(stream->functions);
@@ -168,7 +159,6 @@ const module_vec *stream_modules(const struct stream *stream) {
 
 module_vec stream_hit_modules(struct stream *stream) {
     pipeline_wait(stream->pipeline);
-    preparation_finish(&stream->preparation);
     module_vec hit = {0};
     VEC_EACH (module, stream_modules(stream)) {
         bool found = false;
@@ -185,6 +175,7 @@ void stream_release_modules(struct stream *stream, struct map *kept) {
     if (!sequencer_forget(stream->sequencer, kept, &mapped))
         return;
     drop_caches(stream);
+    preparation_finish(stream->options.preparation);
     MAP_EACH (struct module *, module, kept)
         module_shrink(*module, !map_find(&mapped, module));
     map_upsert(kept, &stream->workspace->unknown, NULL);
