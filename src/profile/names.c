@@ -45,6 +45,7 @@ struct request {
 struct resolution {
     struct names *names;
     struct map requests;
+    struct keyed *order; // of the requests
     struct workers *workers;
     const struct description **descriptions; // these two by position in `wanted`
     struct place *places;
@@ -263,11 +264,23 @@ static void fill_places(void *context, size_t start, size_t end, size_t worker) 
 static void describe_request(void *context, size_t index, size_t worker) {
     (void)worker;
     struct resolution *resolution = context;
-    struct request *request = map_at(&resolution->requests, index);
+    struct request *request = map_at(&resolution->requests, resolution->order[index].number);
     request->descriptions = NEW_ARRAY(struct description, request->offsets.count);
     module_describe(request->module, request->offsets.items, request->offsets.count,
                     resolution->names->detail, resolution->workers, &request->frames,
                     request->descriptions);
+}
+
+// The largest first, so that the workers end together.
+static void describe_requests(struct resolution *resolution) {
+    size_t count = resolution->requests.count;
+    AUTO_FREE struct keyed *order = resolution->order = NEW_ARRAY(struct keyed, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct request *request = map_at(&resolution->requests, i);
+        order[i] = (struct keyed){~(uint64_t)request->offsets.count, {.number = i}};
+    }
+    sort_keyed(order, count);
+    workers_for(resolution->workers, count, describe_request, resolution);
 }
 
 // Neighbours are mostly of one module.
@@ -288,7 +301,7 @@ static void describe_wanted(struct resolution *resolution) {
         request = request_for(resolution, request, location->module);
         vec_push(&request->offsets, offset_to_describe(location));
     }
-    workers_for(resolution->workers, resolution->requests.count, describe_request, resolution);
+    describe_requests(resolution);
     for (size_t i = 0; i < names->wanted.count; i++) {
         const struct location *location = stacks_location(names->stacks, names->wanted.items[i]);
         if (is_code(location))
@@ -321,8 +334,10 @@ static void resolve_wanted(struct names *names, struct workers *workers) {
     if (!count)
         return;
     AUTO_FREE const struct description **descriptions = mem_resize(NULL, count, sizeof(void *));
-    struct resolution resolution = {names, MAP_OF(struct request, module), workers, descriptions,
-                                    arena_take(&names->arena, count * sizeof(struct place))};
+    struct resolution resolution = {
+        names,        MAP_OF(struct request, module),
+        NULL,         workers,
+        descriptions, arena_take(&names->arena, count * sizeof(struct place))};
     describe_wanted(&resolution);
     workers_for_slices(workers, count, PLACES_PER_TASK, fill_places, &resolution);
     number_functions(names, resolution.places);

@@ -190,6 +190,8 @@ static struct unit *full_unit(struct debug_info *info, size_t number) {
 static struct function_list *functions_of(struct debug_info *info, uint32_t number) {
     struct unit_tables *tables = tables_of(info, number);
     if (once_begin(&tables->functions_read)) {
+        unit_abbreviations(
+            &info->file.units.items[number]); // or its root would be looked for first
         function_list_read(&tables->functions, full_unit(info, number));
         once_end(&tables->functions_read);
     }

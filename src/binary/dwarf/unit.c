@@ -127,16 +127,19 @@ static struct cursor abbreviations_of(const struct unit *unit) {
     return part_from(unit->file, PART_ABBREVIATIONS, unit->abbreviations_start);
 }
 
-const struct die *unit_root(struct unit *unit) {
+// `whole` is its table of abbreviations, or NULL.
+static const struct die *read_root(struct unit *unit, const struct abbreviations *whole) {
     if (once_begin(&unit->root_read)) {
         // Most units are only asked where their code is, which needs just one abbreviation.
         struct cursor entries = unit_entries(unit, unit->first_entry), peek = entries;
-        CLEANUP(abbreviations_deinit) struct abbreviations table = {0};
-        abbreviations_read(&table, abbreviations_of(unit), unit->encoding, read_uleb(&peek));
-        const struct abbreviation *abbreviation = die_begin(&table, &entries);
+        CLEANUP(abbreviations_deinit) struct abbreviations one = {0};
+        if (!whole)
+            abbreviations_read(&one, abbreviations_of(unit), unit->encoding, read_uleb(&peek));
+        const struct abbreviations *table = whole ?: &one;
+        const struct abbreviation *abbreviation = die_begin(table, &entries);
         unit->root = NEW(struct die);
         if (abbreviation)
-            die_read(&table, abbreviation, &entries, unit->root);
+            die_read(table, abbreviation, &entries, unit->root);
         unit->split_id = unit->split_id ?: unit->root->at[AT_SPLIT_ID].number;
         read_bases(unit);
         once_end(&unit->root_read);
@@ -144,12 +147,16 @@ const struct die *unit_root(struct unit *unit) {
     return unit->root;
 }
 
+const struct die *unit_root(struct unit *unit) {
+    return read_root(unit, NULL);
+}
+
 const struct abbreviations *unit_abbreviations(struct unit *unit) {
-    unit_root(unit);
     if (once_begin(&unit->abbreviations_read)) {
         abbreviations_read(&unit->abbreviations, abbreviations_of(unit), unit->encoding, 0);
         once_end(&unit->abbreviations_read);
     }
+    read_root(unit, &unit->abbreviations);
     return &unit->abbreviations;
 }
 
