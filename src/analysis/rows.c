@@ -218,6 +218,7 @@ struct rows *rows_create(const struct profile *profile, const struct rows_option
     if (cells_need_lines(index->cells))
         find_sites_with_lines(rows);
     row_shares_count(rows);
+    vec_reserve(&rows->rows, index->only_function.count);
     VEC_EACH (share, &index->shares)
         add_share(rows, share);
     workers_for_slices(profile->workspace->workers, rows->rows.count, ROWS_PER_TASK, fill_cells,

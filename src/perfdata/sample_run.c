@@ -5,7 +5,7 @@
 enum {
     // So that a batch of runs is no long task.
     LARGEST_RUN = 256 << 10,
-    MOST_SAMPLES = 2048
+    MOST_SAMPLES = 8192
 };
 
 static uint8_t place_field(struct head_layout *layout, uint64_t present) {

@@ -34,6 +34,7 @@ void catalog_deinit(struct catalog *catalog) {
 }
 
 void catalog_keep_only(struct catalog *catalog, const struct map *set) {
+    memset(catalog->last_nameless, 0, sizeof catalog->last_nameless);
     size_t kept = 0;
     VEC_EACH (module, &catalog->listed) {
         if (map_find(set, module))
@@ -90,9 +91,13 @@ static struct build_id build_id_of(struct catalog *catalog, const struct mmap_re
     return listed->id;
 }
 
+static uint64_t end_of(uint64_t start, uint64_t length) {
+    return start + length < start ? UINT64_MAX : start + length;
+}
+
 static struct mapping mapping_of(struct catalog *catalog, struct module_identity identity,
                                  uint64_t start, uint64_t length, uint64_t offset) {
-    uint64_t end = start + length < start ? UINT64_MAX : start + length;
+    uint64_t end = end_of(start, length);
     identity.archive = catalog->archive;
     identity.os_release = catalog->header->os_release;
     identity.kernel_build_id = catalog->kernel_id;
@@ -161,6 +166,15 @@ static struct mapping jit_map_mapping(struct catalog *catalog, const struct mmap
     return mapping;
 }
 
+// A recording with copied stacks has a record for each time that [heap] or //anon grows.
+static struct mapping nameless_mapping(struct catalog *catalog, struct module_identity identity,
+                                       const struct mmap_record *mmap) {
+    struct module **last = &catalog->last_nameless[mmap->path[0] != '['];
+    if (!*last || !str_equal((*last)->identity.path, mmap->path))
+        *last = mapping_of(catalog, identity, mmap->start, mmap->length, mmap->start).module;
+    return (struct mapping){mmap->start, end_of(mmap->start, mmap->length), mmap->start, *last};
+}
+
 struct mapping catalog_user_mapping(struct catalog *catalog, const struct mmap_record *mmap) {
     AUTO_FREE char *script = script_file_of(mmap->path);
     if (script)
@@ -185,6 +199,8 @@ struct mapping catalog_user_mapping(struct catalog *catalog, const struct mmap_r
         break;
     case MODULE_JIT_MAP:
         return jit_map_mapping(catalog, mmap);
+    case MODULE_NAMELESS:
+        return nameless_mapping(catalog, identity, mmap);
     default:
         break;
     }

@@ -21,6 +21,7 @@ struct catalog {
 
     // catalog.c's own.
     struct map seen;
+    struct module *last_nameless[2];      // with a name in brackets, and without
     struct string_pool paths;             // of the header's build ids
     VEC(struct listed_path) listed_paths; // by the number of the path
     size_t entries_indexed;

@@ -1,5 +1,9 @@
 // A treap whose nodes are shared between spaces, and copied only on the path that a change takes.
+// Most changes are a heap that grows, so the latest nameless mappings lie over the tree until they
+// have stopped growing.
 #include "process/space.h"
+
+#include <string.h>
 
 #include "base/containers/hash.h"
 
@@ -10,8 +14,19 @@ struct node {
     uint32_t version; // that the space got when this was mapped
 };
 
+enum {
+    MOST_OVERLAYS = 4
+};
+
+struct overlay {
+    struct mapping mapping;
+    uint32_t version;
+};
+
 struct space {
     struct node *mapped, *jit;
+    size_t overlay_count;
+    struct overlay overlays[MOST_OVERLAYS]; // oldest first; they cover only what is nameless too
     uint32_t version, files_version;
     char apart[64]; // workers read the above while the reading thread counts references
     uint32_t references;
@@ -138,28 +153,62 @@ void space_release(struct space *space) {
 static struct space *begin_change(struct space **space, uint32_t version) {
     struct space *old = *space;
     if (!old || old->references > 1) {
-        *space = NEW(struct space);
+        *space = old ? mem_copy(old, sizeof *old) : NEW(struct space);
         (*space)->references = 1;
-        (*space)->mapped = old ? node_retain(old->mapped) : NULL;
-        (*space)->jit = old ? node_retain(old->jit) : NULL;
-        (*space)->files_version = space_files_version(old);
+        node_retain((*space)->mapped);
+        node_retain((*space)->jit);
         space_release(old);
     }
     (*space)->version = version;
     return *space;
 }
 
-static bool overlaps_file(const struct node *node, const struct mapping *range) {
+static bool is_nameless(const struct mapping *mapping) {
+    return mapping->module->identity.kind == MODULE_NAMELESS;
+}
+
+// Whether the test holds for the range, and for all that it overlaps.
+static bool holds_in(const struct node *node, const struct mapping *range,
+                     bool (*test)(const struct mapping *mapping)) {
     while (node && (node->mapping.end <= range->start || node->mapping.start >= range->end))
         node = node->mapping.end <= range->start ? node->right : node->left;
-    return node && (!mapping_is_anonymous(&node->mapping) || overlaps_file(node->left, range) ||
-                    overlaps_file(node->right, range));
+    return node ? test(&node->mapping) && holds_in(node->left, range, test) &&
+                      holds_in(node->right, range, test)
+                : test(range);
+}
+
+// Takes over the reference to the tree.
+static struct node *with_overlays(struct node *tree, const struct overlay *overlays, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        tree = insert(tree, &overlays[i].mapping, overlays[i].version);
+    return tree;
+}
+
+static void add_overlay(struct space *own, struct overlay added) {
+    size_t kept = 0;
+    for (size_t i = 0; i < own->overlay_count; i++) {
+        const struct mapping *old = &own->overlays[i].mapping;
+        if (old->start < added.mapping.start || old->end > added.mapping.end)
+            own->overlays[kept++] = own->overlays[i];
+    }
+    if (kept == MOST_OVERLAYS) {
+        own->mapped = with_overlays(own->mapped, own->overlays, 1);
+        memmove(own->overlays, own->overlays + 1, --kept * sizeof added);
+    }
+    own->overlays[kept] = added;
+    own->overlay_count = kept + 1;
 }
 
 void space_map(struct space **space, const struct mapping *mapping, uint32_t version) {
     struct space *own = begin_change(space, version);
-    if (!mapping_is_anonymous(mapping) || overlaps_file(own->mapped, mapping))
+    if (holds_in(own->mapped, mapping, is_nameless)) {
+        add_overlay(own, (struct overlay){*mapping, version});
+        return;
+    }
+    if (!holds_in(own->mapped, mapping, mapping_is_anonymous))
         own->files_version = version;
+    own->mapped = with_overlays(own->mapped, own->overlays, own->overlay_count);
+    own->overlay_count = 0;
     own->mapped = insert(own->mapped, mapping, version);
 }
 
@@ -184,10 +233,20 @@ static const struct mapping *find_mapping(const struct node *tree, uint64_t addr
     return node ? &node->mapping : NULL;
 }
 
+static const struct mapping *find_overlay(const struct space *space, uint64_t address) {
+    for (size_t i = space->overlay_count; i-- > 0;) {
+        const struct mapping *mapping = &space->overlays[i].mapping;
+        if (address >= mapping->start && address < mapping->end)
+            return mapping;
+    }
+    return NULL;
+}
+
 const struct mapping *space_find(const struct space *space, uint64_t address) {
     if (!space)
         return NULL;
-    const struct mapping *mapping = find_mapping(space->mapped, address);
+    const struct mapping *mapping =
+        find_overlay(space, address) ?: find_mapping(space->mapped, address);
     const struct mapping *load =
         space->jit && mapping_is_anonymous(mapping) ? find_mapping(space->jit, address) : NULL;
     return load ? load : mapping;
@@ -213,6 +272,8 @@ void space_add_modules(const struct space *space, struct map *set) {
         return;
     add_modules(space->mapped, set);
     add_modules(space->jit, set);
+    for (size_t i = 0; i < space->overlay_count; i++)
+        map_upsert(set, &space->overlays[i].mapping.module, NULL);
 }
 
 static void list_versions(const struct node *node, u32_vec *versions) {
@@ -223,6 +284,10 @@ static void list_versions(const struct node *node, u32_vec *versions) {
 }
 
 void space_list_versions(const struct space *space, u32_vec *versions) {
-    if (space)
-        list_versions(space->mapped, versions);
+    if (!space)
+        return;
+    struct node *all =
+        with_overlays(node_retain(space->mapped), space->overlays, space->overlay_count);
+    list_versions(all, versions);
+    node_release(all);
 }

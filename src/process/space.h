@@ -30,7 +30,8 @@ void space_map_jit(struct space **space, const struct mapping *mapping, uint32_t
 void space_forget_jit(struct space **space, uint32_t version);
 
 const struct mapping *space_find(const struct space *space, uint64_t address);
-// Without such loads, what space_find gives for one address holds for all of that mapping.
+// Without such loads, what space_find gives for one address holds for all of that mapping, unless
+// it is nameless.
 bool space_has_jit_loads(const struct space *space);
 // Equal versions have equal mappings. The empty space has 0.
 uint32_t space_version(const struct space *space);

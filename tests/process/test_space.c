@@ -13,6 +13,7 @@ struct model {
     struct {
         const struct module *module;
         uint64_t offset;
+        uint32_t version;
     } at[ADDRESSES];
 };
 
@@ -23,13 +24,20 @@ static void assert_agrees(const struct space *space, const struct model *model) 
         if (mapping)
             assert_int_equal(address - mapping->start + mapping->offset, model->at[address].offset);
     }
+    AUTO_VEC u32_vec versions = {0};
+    space_list_versions(space, &versions);
+    size_t parts = 0;
+    for (uint64_t address = 0; address < ADDRESSES; address++)
+        parts += model->at[address].version &&
+                 (!address || model->at[address - 1].version != model->at[address].version);
+    assert_int_equal(versions.count, parts);
 }
 
 static void mapping_and_copying_agree_with_a_naive_model(void **state) {
     (void)state;
     struct module modules[5];
     for (size_t i = 0; i < COUNT_OF(modules); i++)
-        modules[i] = (struct module){.identity.kind = MODULE_FILE};
+        modules[i] = (struct module){.identity.kind = i ? MODULE_NAMELESS : MODULE_FILE};
     struct space *spaces[SPACES] = {0};
     AUTO_FREE struct model *models = NEW_ARRAY(struct model, SPACES);
     uint64_t seed = 2;
@@ -45,11 +53,13 @@ static void mapping_and_copying_agree_with_a_naive_model(void **state) {
         uint64_t start = random_next(&seed) % ADDRESSES;
         uint64_t length = random_next(&seed) % (version % 16 ? 8 : 100);
         struct mapping mapping = {start, min_u64(start + length, ADDRESSES),
-                                  random_next(&seed) % 1000, &modules[version % COUNT_OF(modules)]};
+                                  random_next(&seed) % 1000,
+                                  &modules[version % 200 < 20 ? 0 : 1 + version % 4]};
         space_map(&spaces[own], &mapping, version);
         assert_int_equal(space_version(spaces[own]), version);
         for (uint64_t address = start; address < mapping.end; address++) {
             models[own].at[address].module = mapping.module;
+            models[own].at[address].version = version;
             models[own].at[address].offset = mapping.offset + address - start;
         }
         for (size_t i = 0; i < SPACES; i++)
