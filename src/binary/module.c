@@ -79,21 +79,51 @@ void module_shrink(struct module *module, bool has_ended) {
         image_release_pages(*image);
 }
 
-static void module_destroy(struct module *module) {
-    struct module_files *files = module->files;
+// Frees what is large, and the module's alone. Only module_destroy may follow.
+static void unload(struct module_files *files) {
     drop_rules(files);
-    debug_info_destroy(files->debug_info);
-    jit_destroy(files->jit);
-    script_deinit(&files->script);
+    debug_info_destroy(TAKE(files->debug_info));
     symbol_table_deinit(&files->symbols.own);
     symbol_table_deinit(&files->symbols.stubs);
-    VEC_EACH (image, &files->images)
+    VEC_EACH (image, &files->images) {
+        image_release_pages(*image); // several threads can do this at once, but not unmap
         image_destroy(*image);
-    files->owner->copied_bytes -= files->copied_bytes;
+    }
     vec_free(&files->images);
     map_deinit(&files->shown_names);
     map_deinit(&files->linkage_names);
     arena_deinit(&files->arena);
+}
+
+struct unloading {
+    struct modules *modules;
+    VEC(struct module_files *) opened;
+};
+
+static void unload_part(void *context, size_t index, size_t worker) {
+    (void)worker;
+    const struct unloading *unloading = context;
+    if (index < unloading->opened.count)
+        unload(unloading->opened.items[index]);
+    else
+        kernel_free_kallsyms(unloading->modules);
+}
+
+void modules_unload(struct modules *modules, struct workers *workers) {
+    struct unloading unloading = {.modules = modules};
+    MAP_EACH (struct known_module, known, &modules->by_identity)
+        if (known->module->files->images.count)
+            vec_push(&unloading.opened, known->module->files);
+    workers_for(workers, unloading.opened.count + 1, unload_part, &unloading);
+    vec_free(&unloading.opened);
+}
+
+static void module_destroy(struct module *module) {
+    struct module_files *files = module->files;
+    unload(files);
+    jit_destroy(files->jit);
+    script_deinit(&files->script);
+    files->owner->copied_bytes -= files->copied_bytes;
     shared_text_release(&files->owner->strings, module->name);
     shared_text_release(&files->owner->strings, module->identity.os_release);
     free(files);

@@ -73,8 +73,11 @@ struct module_search {
 };
 
 struct modules;
+struct workers;
 
 struct modules *modules_create(const struct module_search *search, struct notes *notes);
+// Does the slow part of modules_destroy on the workers. Only that may follow.
+void modules_unload(struct modules *modules, struct workers *workers);
 void modules_destroy(struct modules *modules);
 DEFINE_AUTO(modules);
 

@@ -18,6 +18,7 @@ struct workspace *workspace_create(const struct module_search *search, size_t jo
 void workspace_destroy(struct workspace *workspace) {
     if (!workspace)
         return;
+    modules_unload(workspace->modules, workspace->workers);
     workers_destroy(workspace->workers);
     stacks_destroy(workspace->stacks);
     modules_destroy(workspace->modules);
