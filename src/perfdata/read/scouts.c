@@ -6,6 +6,7 @@ enum {
     OVERLAP = 1 << 16, // a record that starts in a chunk also ends in it
     MOST_AHEAD = 32,
     MOST_LENT = 256,
+    MOST_UNSWEPT = 2,
     RECORDS_TO_CONVINCE = 4,
     HIGHEST_LIKELY_TYPE = 127
 };
@@ -34,6 +35,7 @@ struct scouts {
     chunk_vec lent;       // to the reader, oldest first; each is held here too
     chunk_vec idle;       // for the next sweep
     struct sweeper sweeper;
+    size_t taken_since_sweep;
     size_t oldest, started, count;
     struct scout ring[];
 };
@@ -124,8 +126,12 @@ void scouts_sweep(struct scouts *scouts, struct chunk *idle) {
         chunk_retain(idle);
         vec_push(&scouts->idle, idle);
     }
+    // On a busy machine the sweeper may get no CPU, and the pages would pile up meanwhile.
+    if (scouts->taken_since_sweep > scouts->count + MOST_UNSWEPT)
+        workers_wait(scouts->workers, &sweeper->task);
     if (!workers_is_done(scouts->workers, &sweeper->task))
         return;
+    scouts->taken_since_sweep = 0;
     release_all(&sweeper->idle);
     sweeper->idle = scouts->idle;
     scouts->idle = (chunk_vec){0};
@@ -184,6 +190,7 @@ struct chunk *scouts_take(struct scouts *scouts, uint64_t offset, uint64_t size,
                           size_t *to) {
     while (scouts->started && scouts->ring[scouts->oldest].offset <= offset) {
         struct scout scout = call_back_oldest(scouts);
+        scouts->taken_since_sweep++;
         scouts_sweep(scouts, NULL);
         send_out(scouts);
         if (scout.chunk && offset + size <= scout.offset + scout.end) {
