@@ -31,6 +31,14 @@ def output_of(*command: Word) -> bytes:
                           stdin=subprocess.DEVNULL).stdout
 
 
+def cache_afresh(file: pathlib.Path) -> None:
+    """As when it was just recorded. What memory pressure left of it may be in small pages."""
+    with file.open("rb") as opened:
+        os.fsync(opened)
+        os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    subprocess.run(["cat", file], stdout=subprocess.DEVNULL, check=True)
+
+
 def run_once(command: Sequence[Word], piped: Optional[pathlib.Path] = None) -> Cost:
     # A child of ours would start with our own peak of memory, so a small program starts it.
     with tempfile.NamedTemporaryFile("r") as usage:
