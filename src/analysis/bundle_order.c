@@ -55,8 +55,8 @@ struct bundle_range bundles_merge(const struct rows *rows, struct bundle_range s
 // first, so merging seldom looks at a path.
 typedef uint64_t item;
 
-static item item_of(uint32_t same, uint32_t letter, uint16_t bundle) {
-    return (uint64_t)same << 48 | (uint64_t)~letter << 16 | bundle;
+static item item_of(uint64_t same, uint32_t letter, uint16_t bundle) {
+    return same << 48 | (uint64_t)~letter << 16 | bundle;
 }
 
 // 0 after its last.

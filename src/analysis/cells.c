@@ -337,7 +337,7 @@ static uint32_t intern_tuple(struct tuples *tuples, const char **texts) {
 
 // Most entries differ from the one before only in their stacks.
 static bool is_like_last(const struct cells *cells, const struct entry *entry) {
-    const size_t rest = sizeof entry->key.stack;
+    const size_t rest = offsetof(struct entry_key, comm);
     return cells->has_last && !cells->by_address && !cells->by_path &&
            memcmp((const char *)&entry->key + rest, (const char *)&cells->last_key + rest,
                   sizeof entry->key - rest) == 0;
