@@ -55,8 +55,8 @@ struct bundle_range bundles_merge(const struct rows *rows, struct bundle_range s
 // first, so merging seldom looks at a path.
 typedef uint64_t item;
 
-static item item_of(uint64_t same, uint32_t letter, uint16_t bundle) {
-    return same << 48 | (uint64_t)~letter << 16 | bundle;
+static item item_of(uint16_t same, uint32_t letter, uint16_t bundle) {
+    return (uint64_t)same << 48 | (uint64_t)~letter << 16 | bundle;
 }
 
 // 0 after its last.
@@ -69,21 +69,26 @@ static uint32_t letter_of(const struct rows *rows, const struct bundle *bundle, 
                : 0;
 }
 
+// Of two bundles in one context, of which so many letters are known to be the same.
+static uint16_t same_letters(const struct rows *rows, const struct bundle *a,
+                             const struct bundle *b, uint16_t known) {
+    if (known < FIRST_FRAME && rows->options.event_count > 1 &&
+        bundle_event(rows, a) != bundle_event(rows, b))
+        return 1;
+    const struct path *left = a->path, *right = b->path;
+    size_t frames = max_u64(known, FIRST_FRAME) - FIRST_FRAME;
+    size_t most = min_u64(min_u64(left->depth, right->depth), MOST_LETTERS - FIRST_FRAME);
+    while (frames < most &&
+           left->functions[left->depth - 1 - frames] == right->functions[right->depth - 1 - frames])
+        frames++;
+    return (uint16_t)(FIRST_FRAME + frames);
+}
+
 // For two that agree in all that their items tell. Makes the later relative to the earlier, and
 // returns whether the earlier is `a`.
 static bool break_tie(const struct rows *rows, const struct bundle *bundles, item *a, item *b) {
     const struct bundle *left = &bundles[(uint16_t)*a], *right = &bundles[(uint16_t)*b];
-    uint32_t at = (uint32_t)(*a >> 48);
-    if (at < FIRST_FRAME)
-        at = rows->options.event_count > 1 && letter_of(rows, left, 1) != letter_of(rows, right, 1)
-                 ? 1
-                 : FIRST_FRAME;
-    const uint32_t *x = left->path->functions + left->path->depth - 1;
-    const uint32_t *y = right->path->functions + right->path->depth - 1;
-    size_t end =
-        min_u64(min_u64(left->path->depth, right->path->depth) + FIRST_FRAME, MOST_LETTERS);
-    while (at >= FIRST_FRAME && at < end && *(x - (at - FIRST_FRAME)) == *(y - (at - FIRST_FRAME)))
-        at++;
+    uint16_t at = same_letters(rows, left, right, (uint16_t)(*a >> 48));
     uint32_t of_a = letter_of(rows, left, at), of_b = letter_of(rows, right, at);
     item *later = of_a <= of_b ? b : a;
     *later = item_of(at, (uint32_t)max_u64(of_a, of_b), (uint16_t)*later);
