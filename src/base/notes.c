@@ -1,5 +1,7 @@
 #include "base/notes.h"
 
+#include <string.h>
+
 #include "base/containers/string_pool.h"
 #include "base/threads/workers.h"
 
@@ -7,6 +9,8 @@ struct notes {
     pthread_mutex_t lock;
     struct string_pool texts;
     size_t taken;
+    struct notes *of_workers; // or NULL
+    string_vec waiting;       // taken from those, and sorted from the last
 };
 
 struct notes *notes_create(void) {
@@ -18,6 +22,8 @@ struct notes *notes_create(void) {
 void notes_destroy(struct notes *notes) {
     if (!notes)
         return;
+    notes_destroy(notes->of_workers);
+    vec_free(&notes->waiting);
     string_pool_deinit(&notes->texts);
     pthread_mutex_destroy(&notes->lock);
     free(notes);
@@ -34,8 +40,26 @@ void notes_add(struct notes *notes, const char *format, ...) {
     string_pool_number(&notes->texts, text);
 }
 
+struct notes *notes_of_workers(struct notes *notes) {
+    if (!notes)
+        return NULL;
+    HOLD_LOCK(&notes->lock);
+    return notes->of_workers = notes->of_workers ?: notes_create();
+}
+
+static int compare_backward(const void *left, const void *right) {
+    return strcmp(*(const char *const *)right, *(const char *const *)left);
+}
+
 const char *notes_take(struct notes *notes) {
     HOLD_LOCK(&notes->lock);
+    if (notes->of_workers && !notes->waiting.count) {
+        for (const char *note; (note = notes_take(notes->of_workers));)
+            vec_push(&notes->waiting, note);
+        vec_sort(&notes->waiting, compare_backward);
+    }
+    if (notes->waiting.count)
+        return notes->waiting.items[--notes->waiting.count];
     const string_vec *texts = &notes->texts.strings;
     return notes->taken < texts->count ? texts->items[notes->taken++] : NULL;
 }

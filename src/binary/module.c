@@ -54,7 +54,7 @@ struct modules *modules_create(const struct module_search *search, struct notes 
     modules->search.kallsyms = intern(modules, search->kallsyms);
     modules->search.vmlinux = intern(modules, search->vmlinux);
     modules->search.cache = intern(modules, search->cache ?: default_cache);
-    modules->notes = notes;
+    modules->notes = notes_of_workers(notes);
     modules->by_identity = MAP_OF(struct known_module, key);
     return modules;
 }

@@ -3,6 +3,7 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
+#include "base/notes.h"
 #include "base/text.h"
 #include "support/check.h"
 
@@ -66,6 +67,19 @@ static void a_percentage_is_rounded_as_by_printf(void **state) {
     }
 }
 
+static void notes_of_workers_come_first_and_sorted(void **state) {
+    (void)state;
+    AUTO(notes) *notes = notes_create();
+    notes_add(notes, "z");
+    notes_add(notes, "y");
+    for (const char *letter = "cabc"; *letter; letter++)
+        notes_add(notes_of_workers(notes), "%c", *letter);
+    AUTO_OUTPUT struct output taken = {0};
+    for (const char *note; (note = notes_take(notes));)
+        output_str(&taken, note);
+    assert_string_equal(output_string(&taken), "abczy");
+}
+
 static void a_failed_write_is_reported(void **state) {
     (void)state;
     AUTO_CLOSE int fd = open("/dev/full", O_WRONLY | O_CLOEXEC);
@@ -108,6 +122,7 @@ int main(void) {
         cmocka_unit_test(foreign_text_stays_text),
         cmocka_unit_test(numbers_are_printed_whole),
         cmocka_unit_test(a_percentage_is_rounded_as_by_printf),
+        cmocka_unit_test(notes_of_workers_come_first_and_sorted),
         cmocka_unit_test(a_failed_write_is_reported),
         cmocka_unit_test(a_staged_file_appears_whole_or_not_at_all),
         cmocka_unit_test(a_device_is_not_opened_as_a_file),
