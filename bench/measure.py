@@ -16,6 +16,7 @@ FOLDER = pathlib.Path(os.environ.get("ASSAY_BENCH", ROOT / "build/bench")).resol
 DATA = FOLDER / "data"
 PERF = FOLDER / "peers/bin/perf-new"
 SAMPLY = FOLDER / "peers/bin/samply"
+EXPORTS = ("assay.folded", "samply.json")  # written into FOLDER
 RELEASE = FOLDER / "peers/bin/assay-0.1.0"
 
 
@@ -40,6 +41,9 @@ def cache_afresh(file: pathlib.Path) -> None:
 
 
 def run_once(command: Sequence[Word], piped: Optional[pathlib.Path] = None) -> Cost:
+    # To free the blocks of the last run's export is the file system's work, and can take 15 ms.
+    for export in set(EXPORTS) & set(command):
+        (FOLDER / export).unlink(missing_ok=True)
     # A child of ours would start with our own peak of memory, so a small program starts it.
     with tempfile.NamedTemporaryFile("r") as usage:
         feeder = subprocess.Popen(["cat", piped], stdout=subprocess.PIPE) if piped else None

@@ -124,7 +124,7 @@ static void name_modules(struct cells *cells) {
     CLEANUP(map_deinit) struct map builds = MAP_OF(struct first_copy, key);
     size_t first = cells->known_texts.count;
     for (uint32_t id = 0; id < names_function_count(cells->profile->names); id++) {
-        const struct module *module = profile_function(cells->profile, id)->module;
+        const struct module *module = profile_function_in_turn(cells->profile, id)->module;
         if (map_find(&cells->known_texts, &module) || !is_named_by_its_file(module))
             continue;
         const char *path = module->identity.path;

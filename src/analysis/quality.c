@@ -246,7 +246,7 @@ static void search_paths(void *context, size_t start, size_t end, size_t worker)
 static void count_nameless(const struct profile *profile, struct map *modules) {
     AUTO_FREE uint32_t *position_after = NEW_ARRAY(uint32_t, names_function_count(profile->names));
     for (uint32_t id = 0; id < names_function_count(profile->names); id++) {
-        const struct function *function = profile_function(profile, id);
+        const struct function *function = profile_function_in_turn(profile, id);
         if (lacks_name(function))
             position_after[id] =
                 map_position(modules, map_upsert(modules, &function->module, NULL)) + 1;

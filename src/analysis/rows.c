@@ -3,8 +3,7 @@
 #include "base/text.h"
 
 enum {
-    ROWS_PER_TASK = 1024,
-    READ_AHEAD = 8
+    ROWS_PER_TASK = 1024
 };
 
 struct known_row {
@@ -16,9 +15,7 @@ static void number_functions(struct rows *rows) {
     uint32_t count = names_function_count(profile->names);
     uint32_t *sites = rows->index->site_of_function = NEW_ARRAY(uint32_t, count);
     for (uint32_t id = 0; id < count; id++) {
-        if (id + READ_AHEAD < count)
-            prefetch(profile_function(profile, id + READ_AHEAD));
-        struct frame frame = {.function = profile_function(profile, id)};
+        struct frame frame = {.function = profile_function_in_turn(profile, id)};
         sites[id] = profile_keeps_function(profile, frame.function)
                         ? cells_site(rows->index->cells, &frame)
                         : NO_SITE;

@@ -97,6 +97,15 @@ static inline const struct function *profile_function(const struct profile *prof
     return names_function(profile->names, id);
 }
 
+// The same in a loop over all ids. Workers made the functions, so each would miss the cache.
+static inline const struct function *profile_function_in_turn(const struct profile *profile,
+                                                              uint32_t id) {
+    const uint32_t ahead = 16;
+    if (id + ahead < names_function_count(profile->names))
+        prefetch_bytes(profile_function(profile, id + ahead), sizeof(struct function) + 1);
+    return profile_function(profile, id);
+}
+
 // The samples that all recordings lost.
 static inline uint64_t profile_lost(const struct profile *profile) {
     uint64_t lost = 0;

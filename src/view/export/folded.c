@@ -5,7 +5,8 @@
 #include "view/export/spelling.h"
 
 enum {
-    LINES_PER_PART = 128
+    LINES_PER_PART = 128,
+    READ_AHEAD = 8
 };
 
 struct line {
@@ -42,6 +43,8 @@ void export_folded(const struct export_request *request, struct output *out) {
     const char *comm = NULL;
     struct line_key key = {0};
     VEC_EACH (entry, &request->profile->entries) {
+        if (vec_last(&request->profile->entries) - entry >= READ_AHEAD)
+            prefetch_bytes(entry[READ_AHEAD].path, 256);
         uint64_t count = weight_of(&entry->weights, request->weight);
         if (!count || !export_includes(request, entry))
             continue;

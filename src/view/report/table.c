@@ -16,6 +16,8 @@ struct table {
 };
 
 bool row_is_heavy_enough(const struct rows *rows, const struct row *row, double percent_limit) {
+    if (percent_limit <= 0)
+        return true;
     for (uint32_t i = 0; i < rows->options.event_count; i++)
         if (weights_percent(&row->children[i], &rows->total[i]) >= percent_limit)
             return true;
