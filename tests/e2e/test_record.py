@@ -45,7 +45,8 @@ class Sampling(recording.Case):
 
     def test_default_event(self):
         said = self.assay("record", self.steps, "first=0.1").stderr
-        self.assertRegex(said.splitlines()[-1], r"Captured and wrote|Throttled")
+        self.assertRegex(said.splitlines()[-1], r"Captured and wrote|Throttled|The samples miss")
+        self.assertIn("Captured and wrote", said)
         name = self.stat()["events"][0]["name"]
         self.assertEqual("cpu-clock" in name, "cpu-clock" in said)
         self.assertRegex(name, "cycles|cpu-clock")
