@@ -59,11 +59,11 @@ static item item_of(uint16_t same, uint32_t letter, uint16_t bundle) {
     return (uint64_t)same << 48 | (uint64_t)~letter << 16 | bundle;
 }
 
-// 0 after its last.
+// 0 after its last. `at` is past the context.
 static uint32_t letter_of(const struct rows *rows, const struct bundle *bundle, uint32_t at) {
     const struct path *path = bundle->path;
     if (at < FIRST_FRAME)
-        return at ? bundle_event(rows, bundle) : bundle->context;
+        return bundle_event(rows, bundle);
     return at - FIRST_FRAME < path->depth
                ? path->functions[path->depth - 1 - (at - FIRST_FRAME)] + 1
                : 0;

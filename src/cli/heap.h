@@ -4,6 +4,6 @@
 
 // Call it before anything is allocated.
 void heap_grow_seldom(void);
-// Grows it by one large step of those. Not while recording: to clear a huge page can hold up
+// Grows it by one large step of huge pages. Not while recording: to clear a huge page can hold up
 // the thread that empties the ring buffers, which then loses samples.
 void heap_want_huge_pages(void);

@@ -48,11 +48,14 @@ static uint64_t first_address(struct kallsyms_index *index, size_t number) {
     if (number >= index->count)
         return UINT64_MAX;
     uint64_t first = index->pieces[number].first;
-    for (size_t at = first ? 0 : line_start(index->own, number * PIECE_BYTES); !first;) {
+    if (first)
+        return first;
+    for (size_t at = line_start(index->own, number * PIECE_BYTES); !first;) {
         struct bytes line = lines_between(index->own, at, at + 1);
-        index->pieces[number].first = first = line.size ? kallsyms_line_address(line) : UINT64_MAX;
+        first = line.size ? kallsyms_line_address(line) : UINT64_MAX;
         at += line.size;
     }
+    index->pieces[number].first = first;
     return first;
 }
 
