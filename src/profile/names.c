@@ -1,11 +1,9 @@
 #include "profile/names.h"
 
-#include <inttypes.h>
 #include <stdatomic.h>
 
 #include "base/containers/map.h"
 #include "base/containers/sort.h"
-#include "base/text.h"
 #include "profile/function_table.h"
 
 enum {
@@ -60,6 +58,7 @@ struct placer {
         const struct function *function;
     } recent[RECENT_FUNCTIONS];
     size_t slots;
+    uint64_t rank; // of the location at hand
 };
 
 struct names *names_create(const struct stacks *stacks, unsigned detail, struct workers *workers) {
@@ -151,98 +150,19 @@ void names_want_stacks(struct names *names, size_t count,
 
 // From descriptions to places.
 
-static char *marker_name(const struct location *location) {
-    if (location->kind == LOCATION_WAIT)
-        return str_copy(location->offset == WAIT_PREEMPTED ? "[preempted]" : "[blocked]");
-    if (location->kind == LOCATION_SKID)
-        return str_copy("[skid into the kernel]");
-    switch ((enum stack_end)location->offset) {
-    case STACK_COPY_TOO_SHORT:
-        return str_copy("[stack copy too short]");
-    case STACK_NO_RULES:
-        return str_format("[no unwind rules for %s]", location->module->name);
-    case STACK_BINARY_MISSING:
-        return str_format("[binary missing: %s]", location->module->name);
-    case STACK_NO_MAPPING:
-        return str_copy("[no mapping at this address]");
-    case STACK_TOO_DEEP:
-        return str_copy("[stack too deep]");
-    case STACK_COPY_DROPPED:
-        return str_copy("[no stack copy]");
-    case STACK_UNREADABLE:
-        return str_copy("[stack unreadable]");
-    case STACK_SWITCHED:
-        return str_copy("[callers on another stack]");
-    default:
-        return str_copy("[stack corrupt]");
-    }
-}
-
-static bool is_code(const struct location *location) {
-    return location->kind == LOCATION_EXACT || location->kind == LOCATION_RETURN;
-}
-
-static uint64_t offset_to_describe(const struct location *location) {
-    return location->offset - (location->kind == LOCATION_RETURN);
-}
-
-// For a name that lives as long as its module.
-static const struct function *add_named(struct placer *placer, struct function like,
-                                        uint64_t rank) {
+static const struct function *add_function(void *context, struct function like,
+                                           bool is_the_modules) {
+    struct placer *placer = context;
+    if (!is_the_modules)
+        return function_table_add(placer->names->functions, like, false, placer->rank);
     struct recent_function *recent =
         &placer->recent[hash_u64((uintptr_t)like.name) & (placer->slots - 1)];
     if (recent->like.name != like.name || recent->like.module != like.module ||
         recent->like.start != like.start || recent->like.kind != like.kind ||
         recent->like.cpumode != like.cpumode)
         *recent = (struct recent_function){
-            like, function_table_add(placer->names->functions, like, true, rank)};
+            like, function_table_add(placer->names->functions, like, true, placer->rank)};
     return recent->function;
-}
-
-static const struct function *add_nameless(struct names *names, struct function like,
-                                           const struct location *location,
-                                           const struct description *description, uint64_t rank) {
-    AUTO_FREE char *name = NULL;
-    if (!is_code(location)) {
-        like.kind = FUNCTION_MARKER;
-        name = marker_name(location);
-    } else if (description->size) {
-        like.kind = FUNCTION_STRIPPED;
-        uint64_t start =
-            description->link_address - (offset_to_describe(location) - description->start);
-        name = str_format("%s+0x%" PRIx64, location->module->name, start);
-    } else {
-        like.kind = FUNCTION_UNKNOWN;
-        like.start = location->offset;
-        name = str_format("0x%016" PRIx64, location->offset);
-    }
-    like.name = name;
-    return function_table_add(names->functions, like, false, rank);
-}
-
-// The place has room for its frames.
-static void fill_place(struct placer *placer, struct place *place, const struct location *location,
-                       const struct description *description, uint64_t rank) {
-    uint32_t last = description->frame_count - 1;
-    struct function like = {.name = description->frames[last].function,
-                            .module = location->module,
-                            .start = description->start,
-                            .size = description->size,
-                            .cpumode = (uint8_t)location->cpumode};
-    const struct function *symbol =
-        like.name ? add_named(placer, like, rank)
-                  : add_nameless(placer->names, like, location, description, rank);
-    bool has_start = symbol->kind == FUNCTION_SYMBOL || symbol->kind == FUNCTION_STRIPPED;
-    place->link_address = description->link_address + (location->kind == LOCATION_RETURN);
-    place->symbol_offset = has_start ? location->offset - description->start : 0;
-    like.kind = FUNCTION_INLINED;
-    like.start = has_start ? like.start : location->offset;
-    for (uint32_t i = 0; i <= last; i++) {
-        const struct source_frame *source = &description->frames[i];
-        like.name = source->function ?: "[unnamed]";
-        ((struct frame *)place->frames)[i] = (struct frame){
-            i < last ? add_named(placer, like, rank) : symbol, source->file, source->line};
-    }
 }
 
 static void fill_places(void *context, size_t start, size_t end, size_t worker) {
@@ -253,10 +173,11 @@ static void fill_places(void *context, size_t start, size_t end, size_t worker) 
     placer.names = names;
     placer.slots = end - start < RECENT_FUNCTIONS ? 1 : RECENT_FUNCTIONS;
     memset(placer.recent, 0, placer.slots * sizeof *placer.recent);
-    for (size_t i = start; i < end; i++)
-        fill_place(&placer, &resolution->places[i],
-                   stacks_location(names->stacks, names->wanted.items[i]),
-                   resolution->descriptions[i], i);
+    for (placer.rank = start; placer.rank < end; placer.rank++)
+        place_fill(&resolution->places[placer.rank],
+                   stacks_location(names->stacks, names->wanted.items[placer.rank]),
+                   resolution->descriptions[placer.rank],
+                   (struct function_keeper){add_function, &placer});
 }
 
 // Resolving.
@@ -290,24 +211,23 @@ static struct request *request_for(struct resolution *resolution, struct request
 }
 
 static void describe_wanted(struct resolution *resolution) {
-    static const struct source_frame no_frame = {0};
-    static const struct description of_marker = {.frames = &no_frame, .frame_count = 1};
     struct names *names = resolution->names;
     struct request *request = NULL;
     VEC_EACH (id, &names->wanted) {
         const struct location *location = stacks_location(names->stacks, *id);
-        if (!is_code(location))
+        if (!location_is_code(location))
             continue;
         request = request_for(resolution, request, location->module);
-        vec_push(&request->offsets, offset_to_describe(location));
+        vec_push(&request->offsets, location_named_offset(location));
     }
     describe_requests(resolution);
     for (size_t i = 0; i < names->wanted.count; i++) {
         const struct location *location = stacks_location(names->stacks, names->wanted.items[i]);
-        if (is_code(location))
+        if (location_is_code(location))
             request = request_for(resolution, request, location->module);
         const struct description *description = resolution->descriptions[i] =
-            is_code(location) ? &request->descriptions[request->taken++] : &of_marker;
+            location_is_code(location) ? &request->descriptions[request->taken++]
+                                       : marker_description();
         resolution->places[i] = (struct place){
             .frames = arena_take(&names->arena, description->frame_count * sizeof(struct frame)),
             .frame_count = description->frame_count};

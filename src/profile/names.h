@@ -1,26 +1,7 @@
 // Gives locations their functions, inline frames and lines, once each. For one thread at a time.
 #pragma once
 
-#include "binary/describe.h"
-#include "profile/function.h"
-#include "stream/stacks.h"
-
-struct frame {
-    const struct function *function;
-    const char *file; // NULL if unknown
-    uint32_t line;
-};
-
-struct place {
-    const struct frame *frames; // innermost first; all but the last are inlined
-    uint32_t frame_count;
-    uint64_t link_address;  // the location's, as the ELF file counts
-    uint64_t symbol_offset; // the location's distance from the start of its symbol
-};
-
-static inline const struct function *place_symbol(const struct place *place) {
-    return place->frames[place->frame_count - 1].function;
-}
+#include "profile/place.h"
 
 struct names;
 

@@ -8,7 +8,7 @@ void batch_clear(struct batch *batch) {
     memset(batch->held, 0, sizeof batch->held);
     batch->items.count = batch->addresses.count = batch->new_hits.count = 0;
     batch->runs.count = batch->chunks.count = batch->spaces.count = 0;
-    batch->bytes = batch->damaged_samples = 0;
+    batch->bytes = batch->damaged_samples = batch->text.size = batch->text_ends.count = 0;
 }
 
 void batch_deinit(struct batch *batch) {
@@ -17,6 +17,8 @@ void batch_deinit(struct batch *batch) {
     vec_free(&batch->runs);
     vec_free(&batch->addresses);
     vec_free(&batch->new_hits);
+    output_deinit(&batch->text);
+    vec_free(&batch->text_ends);
     vec_free(&batch->chunks);
     vec_free(&batch->spaces);
 }

@@ -43,6 +43,9 @@ struct batch {
     u64_vec addresses;
     module_vec new_hits; // modules that this worker had not seen before
     uint64_t damaged_samples;
+    struct output text;
+    u64_vec text_ends;   // one for each ITEM_TEXT
+    size_t most_records; // for its next use, if that is not BATCH_RECORDS; else 0
 
     // What the items point into.
     VEC(struct chunk *) chunks;
@@ -56,7 +59,7 @@ void batch_deinit(struct batch *batch);
 
 // Whether to stop filling it, after so many records were read for it.
 static inline bool batch_is_full(const struct batch *batch, size_t records) {
-    return records >= BATCH_RECORDS || batch->bytes >= BATCH_BYTES;
+    return records >= (batch->most_records ?: BATCH_RECORDS) || batch->bytes >= BATCH_BYTES;
 }
 
 // Items share a few chunks and spaces. Retaining each only once keeps the sequencer from
@@ -93,6 +96,14 @@ static inline struct pending *batch_add(struct batch *batch, const struct pendin
                        sizeof *pending);
     vec_push(&batch->items, *pending);
     return vec_last(&batch->items);
+}
+
+// Once it has been resolved.
+static inline struct stream_item *batch_item(struct batch *batch, size_t index) {
+    struct pending *pending = &batch->items.items[index];
+    if (pending->item.address_count)
+        pending->item.addresses = batch->addresses.items + pending->first_address;
+    return &pending->item;
 }
 
 // Appends to the batch's addresses, for this item.

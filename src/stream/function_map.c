@@ -1,6 +1,7 @@
 #include "stream/function_map.h"
 
 #include "base/containers/map.h"
+#include "base/threads/once.h"
 #include "base/threads/workers.h"
 #include "binary/describe.h"
 
@@ -60,12 +61,9 @@ struct function_map *function_maps_get(struct function_maps *maps, struct functi
 }
 
 static function_entry *entry_to_fill(struct function_map *map, uint64_t distance) {
-    if (!function_map_entry(map, distance)) {
-        function_entry *none = NULL, *page = NEW_ARRAY(function_entry, FUNCTION_PAGE_ENTRIES);
-        if (!atomic_compare_exchange_strong(&map->pages[distance / FUNCTION_PAGE_BYTES], &none,
-                                            page))
-            free(page);
-    }
+    if (!function_map_entry(map, distance))
+        KEEP_FIRST(&map->pages[distance / FUNCTION_PAGE_BYTES],
+                   NEW_ARRAY(function_entry, FUNCTION_PAGE_ENTRIES), free);
     return function_map_entry(map, distance);
 }
 

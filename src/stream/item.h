@@ -1,6 +1,7 @@
 // What a stream is asked for, and what it delivers.
 #pragma once
 
+#include "base/output.h"
 #include "perfdata/read/order.h"
 #include "perfdata/sample.h"
 #include "process/catalog.h"
@@ -56,6 +57,15 @@ struct sample_counter {
     uint32_t events; // only the samples of so many of the header's first events
 };
 
+// Lets the workers turn samples into text, which stream_next then delivers in their place.
+struct sample_printer {
+    // Called on any worker. False, with nothing printed, if the sample is to be delivered after
+    // all. Any sample may also be delivered without this call.
+    bool (*print)(void *context, size_t worker, const struct stream_item *item,
+                  struct output *text);
+    void *context;
+};
+
 struct stream_options {
     enum stream_stacks stacks;
     uint32_t most_frames; // 0 for no limit
@@ -69,6 +79,7 @@ struct stream_options {
     bool without_time;
     bool only_totals; // deliver no samples; for STACKS_NONE
     struct sample_counter counter;
+    struct sample_printer printer;
     // For prepare_names, in place of the stream's own: it may go on after the stream has ended.
     struct preparation *preparation;
     // Called now and then with the share of the input that was read, if that is known.
@@ -80,7 +91,8 @@ struct stream_options {
 enum item_kind {
     ITEM_SAMPLE,
     ITEM_RECORD,
-    ITEM_IDLE // live input has nothing more just now
+    ITEM_TEXT, // stands for samples that were printed; see stream_print_text
+    ITEM_IDLE  // live input has nothing more just now
 };
 
 struct stream_item {

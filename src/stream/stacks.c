@@ -1,7 +1,6 @@
 #include "stream/stacks.h"
 
-#include <stdatomic.h>
-
+#include "base/threads/once.h"
 #include "base/threads/shared_set.h"
 
 enum {
@@ -48,11 +47,8 @@ static uint32_t add_slot(struct stacks *stacks) {
     if (id >> LOCATION_ID_BITS)
         out_of_memory();
     _Atomic(struct slot *) *page = &stacks->pages[id >> PAGE_BITS];
-    if (!*page) {
-        struct slot *none = NULL, *fresh = NEW_ARRAY(struct slot, PAGE_SLOTS);
-        if (!atomic_compare_exchange_strong(page, &none, fresh))
-            free(fresh);
-    }
+    if (!*page)
+        KEEP_FIRST(page, NEW_ARRAY(struct slot, PAGE_SLOTS), free);
     return id;
 }
 

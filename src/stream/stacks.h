@@ -29,6 +29,14 @@ struct location {
     uint32_t cpumode; // PERF_RECORD_MISC_KERNEL, _USER and so on
 };
 
+static inline bool location_is_code(const struct location *location) {
+    return location->kind == LOCATION_EXACT || location->kind == LOCATION_RETURN;
+}
+
+static inline uint64_t location_named_offset(const struct location *location) {
+    return location->offset - (location->kind == LOCATION_RETURN);
+}
+
 struct stack {
     uint32_t depth;
     uint32_t number;      // see stacks_drain

@@ -4,6 +4,7 @@
 #include "stream/losses.h"
 #include "stream/pipeline.h"
 #include "stream/preparation.h"
+#include "stream/printing.h"
 #include "stream/resolver.h"
 #include "stream/sequencer.h"
 
@@ -27,7 +28,7 @@ struct stream {
 
     struct pipeline *pipeline;
     struct batch *current;
-    size_t next_item, batches;
+    size_t next_item, texts_given, batches;
     struct stream_item idle;
 };
 
@@ -53,6 +54,8 @@ static void resolve(void *context, struct batch *batch, size_t worker) {
         resolver_run(resolver_of(stream, worker), batch);
     if (stream->options.prepare_names)
         preparation_add(stream->options.preparation, &batch->new_hits);
+    if (stream->options.printer.print)
+        printing_run(stream->options.printer, batch, worker);
 }
 
 static enum fill_result fill(void *context, struct batch *batch) {
@@ -116,20 +119,26 @@ const struct stream_item *stream_next(struct stream *stream) {
         enum read_result result = pipeline_next(stream->pipeline, &stream->current);
         if (result != READ_RECORD)
             return result == READ_IDLE ? &stream->idle : NULL;
-        stream->next_item = 0;
+        stream->next_item = stream->texts_given = 0;
         stream->damaged_samples += stream->current->damaged_samples;
         if (stream->options.progress && ++stream->batches % BATCHES_PER_PROGRESS == 0)
             stream->options.progress(stream->options.progress_context,
                                      reader_progress(stream->reader));
     }
-    struct pending *pending = &stream->current->items.items[stream->next_item++];
-    struct stream_item *item = &pending->item;
+    struct batch *batch = stream->current;
     // Another core wrote the items last.
-    if (stream->next_item + READ_AHEAD < stream->current->items.count)
-        prefetch_bytes(pending + READ_AHEAD, sizeof *pending);
-    if (item->address_count)
-        item->addresses = stream->current->addresses.items + pending->first_address;
+    if (stream->next_item + READ_AHEAD < batch->items.count)
+        prefetch_bytes(&batch->items.items[stream->next_item + READ_AHEAD], sizeof(struct pending));
+    const struct stream_item *item = batch_item(batch, stream->next_item++);
+    stream->texts_given += item->kind == ITEM_TEXT;
     return item;
+}
+
+void stream_print_text(const struct stream *stream, struct output *out) {
+    const uint64_t *end = &stream->current->text_ends.items[stream->texts_given - 1];
+    size_t start = stream->texts_given > 1 ? end[-1] : 0;
+    if (*end > start)
+        output_block(out, stream->current->text.data + start, *end - start);
 }
 
 struct error *stream_finish(struct stream *stream) {

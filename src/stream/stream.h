@@ -22,6 +22,8 @@ DEFINE_AUTO(stream);
 
 // NULL at the end; then call stream_finish. The item is valid until the next call.
 const struct stream_item *stream_next(struct stream *stream);
+// For the latest item, which must be an ITEM_TEXT.
+void stream_print_text(const struct stream *stream, struct output *out);
 // Adds notes on what was lost or left undecoded, and returns the reader's failure if it had one.
 MUST_USE struct error *stream_finish(struct stream *stream);
 

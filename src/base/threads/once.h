@@ -35,3 +35,13 @@ static inline void once_end(struct once *once) {
     atomic_store_explicit(&once->done, true, memory_order_release);
     pthread_mutex_unlock(&once->lock);
 }
+
+// For what is cheap enough to make twice, so that nobody waits: puts `made` into an atomic pointer
+// that was NULL, or destroys it if another thread was quicker. Gives the one that counts.
+#define KEEP_FIRST(slot, made, destroy)                                                            \
+    ({                                                                                             \
+        __typeof__(made) made_ = (made), first_ = NULL;                                            \
+        if (!atomic_compare_exchange_strong(slot, &first_, made_))                                 \
+            destroy(made_);                                                                        \
+        first_ ?: made_;                                                                           \
+    })

@@ -164,12 +164,8 @@ static const struct image *package_of(struct debug_info *info) {
 
 static struct unit_tables *tables_of(struct debug_info *info, size_t number) {
     struct unit_slot *slot = &info->slots[number];
-    if (!slot->tables) {
-        struct unit_tables *none = NULL, *fresh = NEW(struct unit_tables);
-        if (!atomic_compare_exchange_strong(&slot->tables, &none, fresh))
-            free(fresh);
-    }
-    return slot->tables;
+    struct unit_tables *known = slot->tables;
+    return known ?: KEEP_FIRST(&slot->tables, NEW(struct unit_tables), free);
 }
 
 static struct unit *full_unit(struct debug_info *info, size_t number) {

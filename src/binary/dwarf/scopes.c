@@ -1,5 +1,7 @@
 #include "binary/dwarf/scopes.h"
 
+#include "base/threads/once.h"
+
 #define OUTSIDE_FUNCTIONS (NO_SCOPE - 1) // while NO_SCOPE is within one that has no code
 
 // Returns the scope of the entry's children.
@@ -125,17 +127,13 @@ void function_list_deinit(struct function_list *list) {
     scopes_deinit(&list->whole);
 }
 
-// Another thread may be quicker, and its copy is then the one.
 static struct scopes *scopes_of_function(struct unit *unit, struct listed_function *function) {
     struct scopes *known = function->scopes;
     if (known)
         return known;
     struct scopes *read = NEW(struct scopes);
     scopes_read(read, unit, function->entry);
-    if (atomic_compare_exchange_strong(&function->scopes, &known, read))
-        return read;
-    scopes_destroy(read);
-    return known;
+    return KEEP_FIRST(&function->scopes, read, scopes_destroy);
 }
 
 struct scope *function_list_find(struct function_list *list, uint64_t address,

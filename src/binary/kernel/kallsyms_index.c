@@ -1,5 +1,7 @@
 #include "binary/kernel/kallsyms_index.h"
 
+#include "base/threads/once.h"
+
 enum {
     PIECE_BYTES = 2048,
     SPOT_CHECKS = 32
@@ -97,16 +99,15 @@ struct bytes kallsyms_index_rest(const struct kallsyms_index *index) {
     return index->rest;
 }
 
-// NULL if it has no symbol. Another thread may be quicker, and its copy is then the one.
+// NULL if it has no symbol.
 static const struct kallsyms_group *symbols_of_piece(struct kallsyms_index *index, size_t number) {
     struct piece *piece = &index->pieces[number];
     if (!piece->parsed) {
-        struct kallsyms *none = NULL, *parsed = NEW(struct kallsyms);
+        struct kallsyms *parsed = NEW(struct kallsyms);
         kallsyms_parse(parsed,
                        lines_between(index->own, number * PIECE_BYTES, (number + 1) * PIECE_BYTES),
                        first_address(index, number + 1));
-        if (!atomic_compare_exchange_strong(&piece->parsed, &none, parsed))
-            destroy_parsed(parsed);
+        KEEP_FIRST(&piece->parsed, parsed, destroy_parsed);
     }
     return kallsyms_group(piece->parsed, "");
 }

@@ -28,10 +28,10 @@ const char *branch_type_name(const struct sample *sample, uint64_t index) {
 static void put_end(const struct frame_printer *printer, struct stream *stream,
                     const struct stream_item *item, uint64_t address, struct output *out) {
     uint32_t id = stream_locate(stream, item, address);
-    if (printer->fields & FIELD_BRANCHES) {
+    if (printer->style.fields & FIELD_BRANCHES) {
         output_str(out, "0x");
         output_hex(out, address, 0);
-    } else if (printer->fields & FIELD_BRANCH_SYMBOLS) {
+    } else if (printer->style.fields & FIELD_BRANCH_SYMBOLS) {
         frames_print_symbol(printer, id, true, out);
     } else {
         const struct location *location = stacks_location(printer->stacks, id);
@@ -49,7 +49,8 @@ void branches_print(const struct frame_printer *printer, struct stream *stream,
                     struct output *out) {
     static const char *const speculation[] = {"-", "SPEC_WRONG_PATH", "NON_SPEC_CORRECT_PATH",
                                               "SPEC_CORRECT_PATH"};
-    bool numbers = printer->fields & FIELD_BRANCHES || !(printer->fields & FIELD_BRANCH_SYMBOLS);
+    bool numbers =
+        printer->style.fields & FIELD_BRANCHES || !(printer->style.fields & FIELD_BRANCH_SYMBOLS);
     for (uint64_t i = 0; i < sample->branch_count; i++) {
         struct branch branch = sample_branch(sample, i);
         output_str(out, numbers ? " " : "");

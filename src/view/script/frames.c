@@ -1,25 +1,59 @@
+// The text of a location is made once, by the first worker that meets it, and copied each time that
+// it is printed.
 #include "view/script/frames.h"
 
 #include <endian.h>
 
 #include "base/text.h"
+#include "base/threads/once.h"
 #include "view/script/fields.h"
 
 enum {
-    ADDRESS_WIDTH = 16
+    ADDRESS_WIDTH = 16,
+    PAGE_SLOTS = 1 << 13
 };
 
-// In `spellings`, each line of a location is this and then its text.
+// The spelling of a location has this before the text of each of its lines.
 struct spelt_line {
-    uint64_t address; // that was printed last, and is still in the text
+    uint64_t address; // that the text has; in another process it may be another
     uint32_t length;
     bool is_last, steps_back;
     bool ends_stack; // by --stop-bt
 };
 
-void frame_printer_deinit(struct frame_printer *printer) {
-    vec_free(&printer->spelt_at);
-    output_deinit(&printer->spellings);
+typedef _Atomic(const char *) spelling_slot;
+
+struct speller {
+    struct arena kept;
+    struct output draft;
+    char apart[64]; // from the next one's cache line
+};
+
+struct spellings {
+    _Atomic(spelling_slot *) pages[(1 << LOCATION_ID_BITS) / PAGE_SLOTS]; // by location
+    size_t speller_count;
+    struct speller spellers[]; // one for each worker
+};
+
+struct frame_printer *frame_printer_create(const struct workspace *workspace, struct names *names,
+                                           struct frame_style style) {
+    size_t count = workers_count(workspace->workers);
+    struct spellings *spellings = mem_zeroed(1, sizeof *spellings + count * sizeof(struct speller));
+    spellings->speller_count = count;
+    struct frame_printer printer = {workspace->stacks, names, style, spellings};
+    return mem_copy(&printer, sizeof printer);
+}
+
+void frame_printer_destroy(struct frame_printer *printer) {
+    struct spellings *spellings = printer->spellings;
+    for (size_t i = 0; i * PAGE_SLOTS < stacks_location_count(printer->stacks); i++)
+        free(spellings->pages[i]);
+    for (size_t i = 0; i < spellings->speller_count; i++) {
+        arena_deinit(&spellings->spellers[i].kept);
+        output_deinit(&spellings->spellers[i].draft);
+    }
+    free(spellings);
+    free(printer);
 }
 
 bool function_has_name(const struct function *function) {
@@ -41,23 +75,19 @@ void frames_print_symbol(const struct frame_printer *printer, uint32_t location,
     put_function(place_symbol(place), with_offset, place->symbol_offset, out);
 }
 
-static bool is_code(const struct location *location) {
-    return location->kind == LOCATION_EXACT || location->kind == LOCATION_RETURN;
-}
-
 static void put_module(const struct frame_printer *printer, const struct location *location,
                        uint64_t back, struct output *out) {
-    unsigned fields = printer->fields;
+    unsigned fields = printer->style.fields;
     if (!(fields & FIELD_MODULE))
         return;
     const struct module_identity *identity = &location->module->identity;
     output_str(out, " (");
-    bool has_other_path = printer->kernel_path && identity->kind == MODULE_KERNEL;
-    output_text(out, !is_code(location) ? "[unknown]"
-                     : has_other_path   ? printer->kernel_path
-                                        : identity->path);
-    if (fields & FIELD_MODULE_OFFSET && is_code(location) && identity->kind != MODULE_KERNEL &&
-        identity->kind != MODULE_NAMELESS) {
+    bool has_other_path = printer->style.kernel_path && identity->kind == MODULE_KERNEL;
+    output_text(out, !location_is_code(location) ? "[unknown]"
+                     : has_other_path            ? printer->style.kernel_path
+                                                 : identity->path);
+    if (fields & FIELD_MODULE_OFFSET && location_is_code(location) &&
+        identity->kind != MODULE_KERNEL && identity->kind != MODULE_NAMELESS) {
         output_str(out, "+0x");
         output_hex(out, location->offset - back, 0);
     }
@@ -71,11 +101,11 @@ void frames_print_module(const struct frame_printer *printer, uint32_t location,
 
 static void put_source_line(const struct frame_printer *printer, const struct place *place,
                             const struct frame *frame, struct output *out) {
-    if (!(printer->fields & FIELD_SOURCE_LINE) || frame->function->kind == FUNCTION_MARKER)
+    if (!(printer->style.fields & FIELD_SOURCE_LINE) || frame->function->kind == FUNCTION_MARKER)
         return;
     output_str(out, "\n  ");
     if (frame->file) {
-        output_text(out, printer->full_source_paths ? frame->file : path_base(frame->file));
+        output_text(out, printer->style.full_source_paths ? frame->file : path_base(frame->file));
         output_char(out, ':');
         output_decimal(out, frame->line, 0);
     } else {
@@ -88,47 +118,8 @@ static void put_source_line(const struct frame_printer *printer, const struct pl
 
 // perf shows a return address that it unwound itself one byte back, inside the call.
 static bool steps_back(const struct frame_printer *printer, const struct location *location) {
-    return printer->unwinds && location->kind == LOCATION_RETURN &&
+    return printer->style.unwinds && location->kind == LOCATION_RETURN &&
            location->cpumode == PERF_RECORD_MISC_USER;
-}
-
-static void spell(struct frame_printer *printer, uint32_t id) {
-    struct output *out = &printer->spellings;
-    const struct location *location = stacks_location(printer->stacks, id);
-    const struct place *place = names_place(printer->names, id);
-    bool back = steps_back(printer, location);
-    for (uint32_t i = printer->shows_stack ? 0 : place->frame_count - 1; i < place->frame_count;
-         i++) {
-        bool is_last = i + 1 == place->frame_count;
-        output_extend(out, sizeof(struct spelt_line));
-        size_t start = out->size;
-        output_printf(out, "%c%*d", printer->shows_stack ? '\t' : ' ', ADDRESS_WIDTH, 0);
-        if (printer->fields & FIELD_SYMBOL) {
-            output_char(out, ' ');
-            put_function(place->frames[i].function, printer->fields & FIELD_SYMBOL_OFFSET,
-                         place->symbol_offset - back, out);
-        }
-        if (is_last)
-            put_module(printer, location, back, out);
-        put_source_line(printer, place, &place->frames[printer->shows_stack ? i : 0], out);
-        if (printer->shows_stack)
-            output_str(out, is_last ? "\n" : " (inlined)\n");
-        struct spelt_line line = {0, (uint32_t)(out->size - start), is_last, back, false};
-        VEC_EACH (name, &printer->last_frames)
-            line.ends_stack |= function_is_called(place->frames[i].function, *name);
-        memcpy(out->data + start - sizeof line, &line, sizeof line);
-    }
-}
-
-static inline char *spelling_of(struct frame_printer *printer, uint32_t location) {
-    if (location >= printer->spelt_at.count)
-        vec_resize(&printer->spelt_at, (size_t)location + 1);
-    uint64_t *at = &printer->spelt_at.items[location];
-    if (!*at) {
-        *at = printer->spellings.size + 1;
-        spell(printer, location);
-    }
-    return printer->spellings.data + *at - 1;
 }
 
 // Eight digits at once: each is spread to a byte of its own, and those above 9 become letters.
@@ -149,31 +140,82 @@ static void put_address(char *text, uint64_t address) {
     memset(text, ' ', (size_t)__builtin_clzll(address | 1) / 4);
 }
 
+static void spell(const struct frame_printer *printer, const struct location *location,
+                  const struct place *place, uint64_t address, struct output *out) {
+    const struct frame_style *style = &printer->style;
+    bool back = steps_back(printer, location);
+    for (uint32_t i = style->shows_stack ? 0 : place->frame_count - 1; i < place->frame_count;
+         i++) {
+        bool is_last = i + 1 == place->frame_count;
+        output_extend(out, sizeof(struct spelt_line));
+        size_t start = out->size;
+        output_char(out, style->shows_stack ? '\t' : ' ');
+        put_address(output_extend(out, ADDRESS_WIDTH), address - back);
+        if (style->fields & FIELD_SYMBOL) {
+            output_char(out, ' ');
+            put_function(place->frames[i].function, style->fields & FIELD_SYMBOL_OFFSET,
+                         place->symbol_offset - back, out);
+        }
+        if (is_last)
+            put_module(printer, location, back, out);
+        put_source_line(printer, place, &place->frames[style->shows_stack ? i : 0], out);
+        if (style->shows_stack)
+            output_str(out, is_last ? "\n" : " (inlined)\n");
+        struct spelt_line line = {address, (uint32_t)(out->size - start), is_last, back, false};
+        VEC_EACH (name, &style->last_frames)
+            line.ends_stack |= function_is_called(place->frames[i].function, *name);
+        memcpy(out->data + start - sizeof line, &line, sizeof line);
+    }
+}
+
+// Two workers may both spell a location, and then either text will do.
+static const char *add_spelling(const struct frame_printer *printer, size_t worker, uint32_t id,
+                                uint64_t address) {
+    const struct location *location = stacks_location(printer->stacks, id);
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    // A function of --stop-bt may be given by any of its names, which only `names` has.
+    struct place place = printer->style.last_frames.count
+                             ? *names_place(printer->names, id)
+                             : place_alone(location, printer->style.detail, &arena);
+    struct speller *speller = &printer->spellings->spellers[worker];
+    speller->draft.size = 0;
+    spell(printer, location, &place, address, &speller->draft);
+    _Atomic(spelling_slot *) *slot = &printer->spellings->pages[id / PAGE_SLOTS];
+    spelling_slot *page = *slot;
+    if (!page)
+        page = KEEP_FIRST(slot, NEW_ARRAY(spelling_slot, PAGE_SLOTS), free);
+    const char *kept = arena_copy(&speller->kept, speller->draft.data, speller->draft.size);
+    page[id % PAGE_SLOTS] = kept;
+    return kept;
+}
+
 // False if the stack is to end here.
-static inline bool put_lines(char *spelling, uint64_t address, struct output *out) {
+static inline bool put_lines(const struct frame_printer *printer, size_t worker, uint32_t id,
+                             uint64_t address, struct output *out) {
+    spelling_slot *page = atomic_load(&printer->spellings->pages[id / PAGE_SLOTS]);
+    const char *spelling = page ? atomic_load(&page[id % PAGE_SLOTS]) : NULL;
+    if (!spelling)
+        spelling = add_spelling(printer, worker, id, address);
     struct spelt_line line;
     do {
         memcpy(&line, spelling, sizeof line);
-        if (line.address != address - line.steps_back) {
-            line.address = address - line.steps_back;
-            memcpy(spelling, &line, sizeof line);
-            put_address(spelling + sizeof line + 1, line.address);
-        }
-        memcpy(output_extend(out, line.length), spelling + sizeof line, line.length);
+        char *text = memcpy(output_extend(out, line.length), spelling + sizeof line, line.length);
+        if (line.address != address)
+            put_address(text + 1, address - line.steps_back);
         spelling += sizeof line + line.length;
     } while (!line.is_last && !line.ends_stack);
     return !line.ends_stack;
 }
 
-void frames_print(struct frame_printer *printer, const struct stream_item *item,
-                  struct output *out) {
+void frames_print(const struct frame_printer *printer, size_t worker,
+                  const struct stream_item *item, struct output *out) {
     const uint32_t *locations = item->stack->locations;
-    if (!printer->shows_stack) {
-        put_lines(spelling_of(printer, locations[0]), item->ip, out);
+    if (!printer->style.shows_stack) {
+        put_lines(printer, worker, locations[0], item->ip, out);
         return;
     }
     output_char(out, '\n');
     for (uint32_t i = 0; i < item->stack->depth; i++)
-        if (!put_lines(spelling_of(printer, locations[i]), item->addresses[i], out))
+        if (!put_lines(printer, worker, locations[i], item->addresses[i], out))
             break;
 }
