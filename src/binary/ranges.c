@@ -1,31 +1,18 @@
 #include "binary/ranges.h"
 
+#include "base/containers/heap.h"
 #include "base/containers/sort.h"
 
 void ranges_sort(range_vec *ranges) {
     sort_by_first_word(ranges->items, ranges->count, sizeof *ranges->items);
 }
 
-// The open ranges are a binary heap of (priority, position), with the winner on top.
-static void heap_push(u64_vec *heap, uint64_t value) {
-    size_t at = heap->count;
-    vec_push(heap, value);
-    for (; at && heap->items[(at - 1) / 2] < value; at = (at - 1) / 2)
-        heap->items[at] = heap->items[(at - 1) / 2];
-    heap->items[at] = value;
+static bool is_higher(uint64_t a, uint64_t b) {
+    return a > b;
 }
 
-static void heap_pop(u64_vec *heap) {
-    uint64_t value = heap->items[--heap->count];
-    size_t at = 0;
-    for (size_t child = 1; child < heap->count; at = child, child = 2 * at + 1) {
-        child += child + 1 < heap->count && heap->items[child + 1] > heap->items[child];
-        if (heap->items[child] < value)
-            break;
-        heap->items[at] = heap->items[child];
-    }
-    heap->items[at] = value;
-}
+// Of (priority, position), with the winner first.
+DEFINE_HEAP(open_ranges, uint64_t, is_higher)
 
 static void add_piece(range_vec *pieces, struct range piece) {
     if (pieces->count && vec_last(pieces)->item == piece.item &&
@@ -48,10 +35,10 @@ void ranges_flatten(range_vec *ranges, enum overlap_rule rule) {
         return;
     range_vec pieces = {0};
     vec_reserve(&pieces, ranges->count);
-    AUTO_VEC u64_vec open = {0};
+    AUTO_VEC open_ranges open = {0};
     for (size_t i = 0; i < ranges->count; i++) {
         uint64_t priority = rule == HIGHEST_ITEM_WINS ? ranges->items[i].item : 0;
-        heap_push(&open, priority << 32 | i);
+        open_ranges_push(&open, priority << 32 | i);
         uint64_t at = ranges->items[i].start;
         uint64_t next = i + 1 < ranges->count ? ranges->items[i + 1].start : UINT64_MAX;
         while (open.count && at < next) {
@@ -61,7 +48,7 @@ void ranges_flatten(range_vec *ranges, enum overlap_rule rule) {
                 at = vec_last(&pieces)->end;
             }
             if (winner->end <= at)
-                heap_pop(&open);
+                open_ranges_pop(&open);
         }
     }
     vec_free(ranges);

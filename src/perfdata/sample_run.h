@@ -6,6 +6,10 @@
 
 struct event;
 
+enum {
+    LARGE_RECORD = 1024
+};
+
 struct sample_run {
     uint32_t count, size; // of all its records; a count of 0 means that they are not known
     uint64_t period;      // the sum
@@ -33,10 +37,9 @@ struct sample_run sample_run_from(const struct head_layout *given, const uint8_t
 // one size.
 static inline void prefetch_later_records(const uint8_t *record, size_t size) {
     enum {
-        DISTANCE = 2048,
-        LARGE = 1024
+        DISTANCE = 2048
     };
-    if (size >= LARGE)
+    if (size >= LARGE_RECORD)
         prefetch((const void *)((uintptr_t)record + 4 * size));
     else
         prefetch_bytes((const void *)((uintptr_t)record + DISTANCE), size);

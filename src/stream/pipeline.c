@@ -4,7 +4,9 @@
 
 enum {
     BATCHES_PER_WORKER = 8, // enough to keep them busy while a round is read in
-    MOST_BATCHES = 128
+    MOST_BATCHES = 128,
+    FILLED_AT_ONCE =
+        8 // while it waits the reading thread resolves batches, which empties its cache
 };
 
 struct job {
@@ -58,6 +60,8 @@ static void run_job(void *context, size_t worker) {
 
 static void start_jobs(struct pipeline *pipeline) {
     const struct pipeline_stages *stages = &pipeline->stages;
+    if (pipeline->job_count - pipeline->started < min_u64(FILLED_AT_ONCE, pipeline->job_count / 2))
+        return;
     if (pipeline->input == FILL_ROUND_OVER && !pipeline->started)
         pipeline->input = FILL_MORE;
     while (pipeline->input == FILL_MORE && pipeline->started < pipeline->job_count) {

@@ -404,8 +404,11 @@ static struct item_run add_rest_of_run(struct sequencer *sequencer, const struct
 static inline void rank_items(struct sequencer *sequencer, struct item_run run) {
     struct batch *batch = sequencer->batch;
     for (; sequencer->options.counter.count && batch->runs.count < batch->items.count;
-         run.rank.part++)
+         run.rank.part++) {
+        if (batch->runs.count + BATCH_WRITE_AHEAD < batch->runs.capacity)
+            prefetch(&batch->runs.items[batch->runs.count + BATCH_WRITE_AHEAD]);
         vec_push(&batch->runs, run);
+    }
 }
 
 static void end_thread(void *context, struct thread *thread) {

@@ -85,8 +85,12 @@ static void add_ring(struct made_up *made, uint64_t round, int32_t cpu, uint64_t
             tid = 1 + (int32_t)(random_next(seed) % 3);
             event = random_next(seed) % 2;
         }
-        if (random_next(seed) % 150 == 0)
-            add_change(made, 1 + (int32_t)(random_next(seed) % 3), time, seed);
+        if (random_next(seed) % 150 == 0) {
+            int32_t changed = 1 + (int32_t)(random_next(seed) % 3);
+            add_change(made, changed, time, seed);
+            while (random_next(seed) % 2) // as a library is mapped in several parts
+                add_change(made, changed, time += random_next(seed) % 8, seed);
+        }
         struct sample_head head = {.ip = 0x1000 + random_next(seed) % 40,
                                    .time = time,
                                    .period = 1 + random_next(seed) % 9,

@@ -1,33 +1,14 @@
 #include "perfdata/read/barriers.h"
 
+#include "base/clock.h"
+
+// The process's other threads have no runs for as long as a barrier lasts.
+#define LONGEST_BARRIER_NS NS_PER_MS
+
 void barriers_deinit(struct barriers *barriers) {
     vec_free(&barriers->of_all);
     for (size_t i = 0; i < BARRIER_CLASSES; i++)
         vec_free(&barriers->of_class[i]);
-}
-
-static bool is_before(struct place_in_time a, struct place_in_time b) {
-    return a.time != b.time ? a.time < b.time : a.position < b.position;
-}
-
-static void push(barrier_heap *heap, struct place_in_time barrier) {
-    size_t at = heap->count;
-    vec_push(heap, barrier);
-    for (; at && is_before(barrier, heap->items[(at - 1) / 2]); at = (at - 1) / 2)
-        heap->items[at] = heap->items[(at - 1) / 2];
-    heap->items[at] = barrier;
-}
-
-static void pop(barrier_heap *heap) {
-    struct place_in_time *items = heap->items, last = items[--heap->count];
-    size_t at = 0;
-    for (size_t child = 1; child < heap->count; at = child, child = 2 * at + 1) {
-        child += child + 1 < heap->count && is_before(items[child + 1], items[child]);
-        if (!is_before(items[child], last))
-            break;
-        items[at] = items[child];
-    }
-    items[at] = last;
 }
 
 static barrier_heap *heap_of_process(struct barriers *barriers, int32_t pid) {
@@ -57,20 +38,45 @@ static barrier_heap *heap_for(struct barriers *barriers, const struct record *re
     }
 }
 
-void barriers_add(struct barriers *barriers, const struct record *record, uint64_t position) {
-    barrier_heap *heap = heap_for(barriers, record);
+static void end_growing(struct barriers *barriers) {
+    barrier_heap *heap = TAKE(barriers->growing_for);
     if (!heap)
         return;
-    while (heap->count && heap->items[0].time <= barriers->passed.time &&
-           heap->items[0].position <= barriers->passed.position)
-        pop(heap);
-    push(heap, (struct place_in_time){record->time, position});
+    while (heap->count && heap->items[0].last_time <= barriers->passed.time &&
+           heap->items[0].first.position <= barriers->passed.position)
+        barrier_heap_pop(heap);
+    barrier_heap_push(heap, barriers->growing);
 }
 
+void barriers_add(struct barriers *barriers, const struct record *record, uint64_t position) {
+    barrier_heap *heap = heap_for(barriers, record);
+    struct barrier *growing = &barriers->growing;
+    if (heap != barriers->growing_for || position != barriers->growing_end ||
+        record->time < growing->last_time ||
+        record->time - growing->first.time > LONGEST_BARRIER_NS) {
+        end_growing(barriers);
+        barriers->growing_for = heap;
+        growing->first = (struct place_in_time){record->time, position};
+    }
+    growing->last_time = record->time;
+    barriers->growing_end = position + record->size;
+}
+
+void barriers_release(struct barriers *barriers, struct place_in_time until) {
+    end_growing(barriers);
+    barriers->passed = until;
+}
+
+// No sample lies among a barrier's records, so the position of its first stands for all.
 static uint64_t limit_by(barrier_heap *heap, struct place_in_time first) {
-    while (heap->count && is_before(heap->items[0], first))
-        pop(heap);
-    return heap->count ? last_time_before(heap->items[0], first) : UINT64_MAX;
+    for (; heap->count; barrier_heap_pop(heap)) {
+        struct barrier next = heap->items[0];
+        if (!place_is_before(next.first, first))
+            return last_time_before(next.first, first);
+        if (!place_is_before((struct place_in_time){next.last_time, next.first.position}, first))
+            return first.time;
+    }
+    return UINT64_MAX;
 }
 
 uint64_t barriers_limit(struct barriers *barriers, int32_t pid, struct place_in_time first) {

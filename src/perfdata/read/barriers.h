@@ -3,7 +3,7 @@
 // CPUs would have none left.
 #pragma once
 
-#include "base/containers/vec.h"
+#include "base/containers/heap.h"
 #include "perfdata/record.h"
 
 enum {
@@ -15,16 +15,36 @@ struct place_in_time {
     uint64_t time, position;
 };
 
-typedef VEC(struct place_in_time) barrier_heap;
+static inline bool place_is_before(struct place_in_time a, struct place_in_time b) {
+    return a.time != b.time ? a.time < b.time : a.position < b.position;
+}
+
+// Records that lie side by side and concern the same processes, such as the mappings of a library.
+struct barrier {
+    struct place_in_time first;
+    uint64_t last_time;
+};
+
+static inline bool barrier_is_before(struct barrier a, struct barrier b) {
+    return place_is_before(a.first, b.first);
+}
+
+DEFINE_HEAP(barrier_heap, struct barrier, barrier_is_before)
 
 // All zeroes has none.
 struct barriers {
     barrier_heap of_all, of_class[BARRIER_CLASSES];
     struct place_in_time passed; // so are all that have neither a higher time nor position
+
+    struct barrier growing;
+    barrier_heap *growing_for; // NULL if there is none
+    uint64_t growing_end;      // the position after it
 };
 
 void barriers_deinit(struct barriers *barriers);
 void barriers_add(struct barriers *barriers, const struct record *record, uint64_t position);
+// Call it before records are given. They are those up to this time and this position.
+void barriers_release(struct barriers *barriers, struct place_in_time until);
 // The highest time to which a run may go on. Its first sample is the oldest record that waits.
 uint64_t barriers_limit(struct barriers *barriers, int32_t pid, struct place_in_time first);
 

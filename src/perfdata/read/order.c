@@ -4,6 +4,7 @@
 
 #include <assert.h>
 
+#include "base/containers/heap.h"
 #include "perfdata/read/barriers.h"
 #include "perfdata/read/decode.h"
 
@@ -31,14 +32,18 @@ struct heap_item {
     struct stretch *stretch;
 };
 
-typedef VEC(struct heap_item) heap;
+static inline bool comes_before(struct heap_item a, struct heap_item b) {
+    return a.time != b.time ? a.time < b.time : a.stretch->position < b.stretch->position;
+}
+
+DEFINE_HEAP(stretch_heap, struct heap_item, comes_before)
 
 struct order {
     struct reader *reader;
     const struct header *header;
     bool by_directory; // reader_settled_time stands in for rounds
     struct run_policy policy;
-    heap samples, others; // without runs, all records count as others
+    stretch_heap samples, others; // without runs, all records count as others
     struct barriers barriers;
     struct stretch *spare;
     uint64_t position;
@@ -71,7 +76,7 @@ struct order *order_create(struct reader *reader) {
     return order_create_with_runs(reader, (struct run_policy){0});
 }
 
-static void heap_free(heap *stretches) {
+static void heap_free(stretch_heap *stretches) {
     VEC_EACH (item, stretches) {
         chunk_release(item->stretch->first.chunk);
         free(item->stretch);
@@ -95,33 +100,8 @@ void order_destroy(struct order *order) {
     free(order);
 }
 
-static inline bool comes_before(struct heap_item a, struct heap_item b) {
-    return a.time != b.time ? a.time < b.time : a.stretch->position < b.stretch->position;
-}
-
-static void heap_add(heap *stretches, struct heap_item item) {
-    vec_push(stretches, item);
-    struct heap_item *items = stretches->items;
-    size_t at = stretches->count - 1;
-    for (; at && comes_before(item, items[(at - 1) / 2]); at = (at - 1) / 2)
-        items[at] = items[(at - 1) / 2];
-    items[at] = item;
-}
-
-static inline void heap_replace_top(heap *stretches, struct heap_item item) {
-    struct heap_item *items = stretches->items;
-    size_t at = 0, count = stretches->count;
-    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
-        child += child + 1 < count && comes_before(items[child + 1], items[child]);
-        if (!comes_before(items[child], item))
-            break;
-        items[at] = items[child];
-    }
-    items[at] = item;
-}
-
 // The one that holds the oldest record, or an empty one.
-static inline heap *oldest_heap(struct order *order) {
+static inline stretch_heap *oldest_heap(struct order *order) {
     bool samples_first =
         order->samples.count &&
         (!order->others.count || comes_before(order->samples.items[0], order->others.items[0]));
@@ -135,7 +115,7 @@ static uint64_t *waiting_like(struct order *order, const struct chunk *chunk) {
 static void release(struct order *order, uint64_t until) {
     order->growing = NULL;
     order->last_mapped = NULL;
-    order->barriers.passed = (struct place_in_time){until, order->position - 1};
+    barriers_release(&order->barriers, (struct place_in_time){until, order->position - 1});
     order->release_until = until;
     order->turn++;
 }
@@ -146,7 +126,8 @@ static bool evicts(const struct order *order, const struct chunk *chunk) {
     return chunk->mapped && order->waiting_mapped >= MOST_RESIDENT * chunk->size;
 }
 
-static struct stretch *start_stretch(struct order *order, heap *into, const struct record *record) {
+static struct stretch *start_stretch(struct order *order, stretch_heap *into,
+                                     const struct record *record) {
     if (record->chunk->mapped) {
         if (order->last_mapped && order->last_mapped != record->chunk &&
             evicts(order, order->last_mapped))
@@ -160,7 +141,7 @@ static struct stretch *start_stretch(struct order *order, heap *into, const stru
     chunk_retain(record->chunk);
     if (record->chunk->waiting_stretches++ == 0)
         *waiting_like(order, record->chunk) += record->chunk->size;
-    heap_add(into, (struct heap_item){record->time, stretch});
+    stretch_heap_push(into, (struct heap_item){record->time, stretch});
     return order->growing = stretch;
 }
 
@@ -286,7 +267,7 @@ static bool read_on(struct order *order, struct record *record, enum read_result
 // Giving.
 
 // Takes so many bytes off the oldest stretch.
-static inline void advance(struct order *order, heap *from, size_t size) {
+static inline void advance(struct order *order, stretch_heap *from, size_t size) {
     struct stretch *stretch = from->items[0].stretch;
     struct chunk *chunk = stretch->first.chunk;
     const uint8_t *next = stretch->first.bytes + size;
@@ -297,7 +278,7 @@ static inline void advance(struct order *order, heap *from, size_t size) {
         stretch->first.offset += chunk->inflated ? 0 : size;
         stretch->position += size;
         stretch->has_head = false;
-        heap_replace_top(from, (struct heap_item){stretch->first.time, stretch});
+        stretch_heap_replace_first(from, (struct heap_item){stretch->first.time, stretch});
         return;
     }
     order->spent = chunk;
@@ -307,8 +288,12 @@ static inline void advance(struct order *order, heap *from, size_t size) {
     }
     stretch->next_spare = order->spare;
     order->spare = stretch;
-    from->count--;
-    heap_replace_top(from, from->items[from->count]);
+    stretch_heap_pop(from);
+    if (from == &order->others && from->count) {
+        const struct stretch *next_up = from->items[0].stretch;
+        prefetch_bytes(next_up->first.bytes,
+                       min_u64((size_t)(next_up->end - next_up->first.bytes), 1024));
+    }
 }
 
 // A task that is being reaped may have lost its pid, and then stops at every record.
@@ -336,13 +321,13 @@ static struct sample_run take_run(struct order *order, struct stretch *stretch) 
 }
 
 // The heap whose oldest record is next. NULL if the next is `record`, or there is none.
-static inline heap *next_heap(struct order *order, struct record *record,
-                              enum read_result *result) {
+static inline stretch_heap *next_heap(struct order *order, struct record *record,
+                                      enum read_result *result) {
     if (order->spent)
         chunk_release(TAKE(order->spent));
     for (;;) {
         *result = READ_RECORD;
-        heap *oldest = oldest_heap(order);
+        stretch_heap *oldest = oldest_heap(order);
         if (order->release_until && oldest->count && oldest->items[0].time <= order->release_until)
             return oldest;
         order->turn += order->release_until != 0;
@@ -360,7 +345,7 @@ static inline heap *next_heap(struct order *order, struct record *record,
 
 enum read_result order_next(struct order *order, struct record *record) {
     enum read_result result;
-    heap *from = next_heap(order, record, &result);
+    stretch_heap *from = next_heap(order, record, &result);
     if (from) {
         assert(from == &order->others);
         *record = from->items[0].stretch->first;
@@ -371,7 +356,7 @@ enum read_result order_next(struct order *order, struct record *record) {
 
 enum read_result order_next_run(struct order *order, struct ordered *next) {
     enum read_result result;
-    heap *from = next_heap(order, &next->record, &result);
+    stretch_heap *from = next_heap(order, &next->record, &result);
     next->run = (struct sample_run){0};
     next->has_head = false;
     if (!from) {

@@ -58,25 +58,34 @@ static bool looks_like_records(const struct chunk *chunk, size_t at) {
     return true;
 }
 
-// Returns the end of the last record that starts before `own_size`.
-static size_t find_runs(struct chunk *chunk, size_t own_size) {
-    size_t at = 0;
-    while (at < min_u64(own_size, OVERLAP) && !looks_like_records(chunk, at))
-        at += 8;
-    while (at < own_size) {
-        size_t size = record_size_at(chunk, at);
-        if (!size)
-            return chunk->size;
-        if (load_u32(chunk->bytes + at) == PERF_RECORD_SAMPLE) {
-            struct sample_run run = sample_run_from(&chunk->layout, chunk->bytes + at,
-                                                    chunk->bytes + own_size, UINT64_MAX);
-            if (run.count > 1)
-                vec_push(&chunk->runs, (struct found_run){at, run});
-            size = run.size;
-        }
-        at += size;
+// Returns where it stopped, which is below `own_size` if it met something that is no record.
+static size_t follow_records(struct chunk *chunk, size_t at, size_t own_size) {
+    chunk->runs.count = 0;
+    for (size_t size; at < own_size && (size = record_size_at(chunk, at)); at += size) {
+        if (load_u32(chunk->bytes + at) != PERF_RECORD_SAMPLE)
+            continue;
+        struct sample_run run =
+            sample_run_from(&chunk->layout, chunk->bytes + at, chunk->bytes + own_size, UINT64_MAX);
+        if (run.count > 1 || run.size >= LARGE_RECORD)
+            vec_push(&chunk->runs, (struct found_run){at, run});
+        size = run.size;
     }
-    return min_u64(at, chunk->size);
+    return at;
+}
+
+// Returns the end of the last record that starts before `own_size`. The unused part of a copied
+// stack still holds the ring buffer's old records, so the first guess is wrong one time in ten.
+static size_t find_runs(struct chunk *chunk, size_t own_size) {
+    size_t wasted = 0;
+    for (size_t start = 0; start < min_u64(own_size, OVERLAP) && wasted < own_size; start += 8) {
+        if (!looks_like_records(chunk, start))
+            continue;
+        size_t end = follow_records(chunk, start, own_size);
+        if (end >= own_size)
+            return end;
+        wasted += end - start;
+    }
+    return chunk->size;
 }
 
 static void release_all(chunk_vec *chunks) {
