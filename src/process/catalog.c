@@ -34,7 +34,7 @@ void catalog_deinit(struct catalog *catalog) {
 }
 
 void catalog_keep_only(struct catalog *catalog, const struct map *set) {
-    memset(catalog->last_nameless, 0, sizeof catalog->last_nameless);
+    memset(catalog->recent, 0, sizeof catalog->recent);
     size_t kept = 0;
     VEC_EACH (module, &catalog->listed) {
         if (map_find(set, module))
@@ -71,6 +71,8 @@ static void index_entry(struct catalog *catalog, uint32_t position) {
 
 // A pipe may add to the table at any time.
 static void index_new_entries(struct catalog *catalog) {
+    if (catalog->entries_indexed < catalog->header->build_ids.count)
+        memset(catalog->recent, 0, sizeof catalog->recent);
     while (catalog->entries_indexed < catalog->header->build_ids.count)
         index_entry(catalog, (uint32_t)catalog->entries_indexed++);
 }
@@ -166,16 +168,7 @@ static struct mapping jit_map_mapping(struct catalog *catalog, const struct mmap
     return mapping;
 }
 
-// A recording with copied stacks has a record for each time that [heap] or //anon grows.
-static struct mapping nameless_mapping(struct catalog *catalog, struct module_identity identity,
-                                       const struct mmap_record *mmap) {
-    struct module **last = &catalog->last_nameless[mmap->path[0] != '['];
-    if (!*last || !str_equal((*last)->identity.path, mmap->path))
-        *last = mapping_of(catalog, identity, mmap->start, mmap->length, mmap->start).module;
-    return (struct mapping){mmap->start, end_of(mmap->start, mmap->length), mmap->start, *last};
-}
-
-struct mapping catalog_user_mapping(struct catalog *catalog, const struct mmap_record *mmap) {
+static struct mapping identify(struct catalog *catalog, const struct mmap_record *mmap) {
     AUTO_FREE char *script = script_file_of(mmap->path);
     if (script)
         return script_mapping(catalog, mmap, script);
@@ -199,12 +192,36 @@ struct mapping catalog_user_mapping(struct catalog *catalog, const struct mmap_r
         break;
     case MODULE_JIT_MAP:
         return jit_map_mapping(catalog, mmap);
-    case MODULE_NAMELESS:
-        return nameless_mapping(catalog, identity, mmap);
     default:
         break;
     }
     return mapping_of(catalog, identity, mmap->start, mmap->length, offset);
+}
+
+static bool is_like(const struct recent_module *recent, const struct mmap_record *mmap) {
+    return recent->module && recent->inode == mmap->inode &&
+           recent->is_huge == !!(mmap->flags & MAP_HUGETLB) &&
+           recent->executable == mmap->executable &&
+           build_id_equal(&recent->build_id, &mmap->build_id) &&
+           str_equal(recent->module->identity.path, mmap->path);
+}
+
+// Each process of a build maps the same libraries again, and most records are of nothing else.
+struct mapping catalog_user_mapping(struct catalog *catalog, const struct mmap_record *mmap) {
+    index_new_entries(catalog);
+    uint64_t hash = hash_bytes(mmap->path, strlen(mmap->path)) + mmap->executable;
+    struct recent_module *recent = &catalog->recent[hash % RECENT_MODULES];
+    if (is_like(recent, mmap))
+        return (struct mapping){mmap->start, end_of(mmap->start, mmap->length),
+                                recent->module->identity.kind == MODULE_FILE ? mmap->offset
+                                                                             : mmap->start,
+                                recent->module};
+    struct mapping mapping = identify(catalog, mmap);
+    enum module_kind kind = mapping.module->identity.kind;
+    if (kind == MODULE_NAMELESS || (kind == MODULE_FILE && !catalog->live))
+        *recent = (struct recent_module){mapping.module, mmap->inode, mmap->build_id,
+                                         mmap->flags & MAP_HUGETLB, mmap->executable};
+    return mapping;
 }
 
 // munmap leaves no record, so a JIT's code may also follow a library that was unloaded. It does not
@@ -217,7 +234,7 @@ void catalog_keep_moved_text(const struct space *space, struct mapping *mapping)
     // If the text was moved before the recording began, only what lies below it is still mapped.
     const uint64_t places[] = {mapping->start, mapping->end - 1, mapping->start - 1};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        const struct mapping *file = space_find(space, places[i]);
+        const struct mapping *file = space_find_code(space, places[i]);
         if (!file || file->module->identity.kind != MODULE_FILE)
             continue;
         uint64_t start = max_u64(mapping->start, file->start);

@@ -7,6 +7,18 @@
 #include "perfdata/record.h"
 #include "process/space.h"
 
+enum {
+    RECENT_MODULES = 1024
+};
+
+// A module, and all of the record that led to it but for its path.
+struct recent_module {
+    struct module *module;
+    uint64_t inode;
+    struct build_id build_id;
+    bool is_huge, executable;
+};
+
 typedef VEC(struct module *) module_vec;
 
 struct catalog {
@@ -21,9 +33,9 @@ struct catalog {
 
     // catalog.c's own.
     struct map seen;
-    struct module *last_nameless[2];      // with a name in brackets, and without
-    struct string_pool paths;             // of the header's build ids
-    VEC(struct listed_path) listed_paths; // by the number of the path
+    struct recent_module recent[RECENT_MODULES]; // by the hash of the path
+    struct string_pool paths;                    // of the header's build ids
+    VEC(struct listed_path) listed_paths;        // by the number of the path
     size_t entries_indexed;
     struct build_id kernel_id;
     u64_vec kernel_code_starts; // of modules and generated code

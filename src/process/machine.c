@@ -150,9 +150,9 @@ static bool apply_fork(struct machine *machine, const struct record *record) {
     bool new_process = task.pid == task.tid && task.pid != task.ppid;
     struct process *process =
         new_process ? add_process(machine, task.pid) : process_of(machine, task.pid);
-    const struct process *copied = find_number(&machine->processes, task.ppid);
+    struct process *copied = find_number(&machine->processes, task.ppid);
     if (new_process && !synthesized && copied)
-        process->space = space_retain(copied->space);
+        process->space = space_fork(&copied->space);
     const char *comm = parent && thread_has_name(parent) ? parent->comm : NULL;
     add_thread(machine, process, task.tid, comm)->born_here = !synthesized && record->time;
     return true;

@@ -3,13 +3,7 @@
 #pragma once
 
 #include "base/containers/vec.h"
-#include "binary/module.h"
-
-struct mapping {
-    uint64_t start, end;
-    uint64_t offset; // in the module, of `start`
-    struct module *module;
-};
+#include "process/mapping_tree.h"
 
 // Memory of no file, in which a JIT may put code. So is what no mapping holds: this accepts NULL.
 static inline bool mapping_is_anonymous(const struct mapping *mapping) {
@@ -22,6 +16,8 @@ struct space;
 
 struct space *space_retain(struct space *space);
 void space_release(struct space *space);
+// As space_retain, for a copy that will go its own way.
+struct space *space_fork(struct space **parent);
 
 // The new mapping wins over whatever it overlaps. `version` must never have been used before.
 void space_map(struct space **space, const struct mapping *mapping, uint32_t version);
@@ -30,6 +26,8 @@ void space_map_jit(struct space **space, const struct mapping *mapping, uint32_t
 void space_forget_jit(struct space **space, uint32_t version);
 
 const struct mapping *space_find(const struct space *space, uint64_t address);
+// The same, and quicker, but NULL for what is nameless.
+const struct mapping *space_find_code(const struct space *space, uint64_t address);
 // Without such loads, what space_find gives for one address holds for all of that mapping, unless
 // it is nameless.
 bool space_has_jit_loads(const struct space *space);

@@ -17,7 +17,7 @@ enum frame_view {
 
 // If so, even a view of Self alone needs the whole stack of a sample in this space.
 static inline bool space_has_scripts(const struct space *space) {
-    return space_find(space, SCRIPT_FIRST_ADDRESS) != NULL;
+    return space_find_code(space, SCRIPT_FIRST_ADDRESS) != NULL;
 }
 
 // Removes frames from both arrays, which run in step, innermost first. At least one is left.

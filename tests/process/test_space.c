@@ -21,6 +21,8 @@ static void assert_agrees(const struct space *space, const struct model *model) 
     for (uint64_t address = 0; address < ADDRESSES; address++) {
         const struct mapping *mapping = space_find(space, address);
         assert_ptr_equal(mapping ? mapping->module : NULL, model->at[address].module);
+        bool is_code = mapping && mapping->module->identity.kind != MODULE_NAMELESS;
+        assert_ptr_equal(space_find_code(space, address), is_code ? mapping : NULL);
         if (mapping)
             assert_int_equal(address - mapping->start + mapping->offset, model->at[address].offset);
     }
@@ -31,20 +33,26 @@ static void assert_agrees(const struct space *space, const struct model *model) 
         parts += model->at[address].version &&
                  (!address || model->at[address - 1].version != model->at[address].version);
     assert_int_equal(versions.count, parts);
+
+    CLEANUP(map_deinit) struct map modules = MODULE_SET;
+    space_add_modules(space, &modules);
+    for (uint64_t address = 0; address < ADDRESSES; address++)
+        assert_true(!model->at[address].module || map_find(&modules, &model->at[address].module));
 }
 
 static void mapping_and_copying_agree_with_a_naive_model(void **state) {
     (void)state;
-    struct module modules[5];
-    for (size_t i = 0; i < COUNT_OF(modules); i++)
-        modules[i] = (struct module){.identity.kind = i ? MODULE_NAMELESS : MODULE_FILE};
+    struct module modules[5] = {{.identity.kind = MODULE_FILE}, {.identity.kind = MODULE_JIT_MAP}};
+    for (size_t i = 2; i < COUNT_OF(modules); i++)
+        modules[i].identity.kind = MODULE_NAMELESS;
     struct space *spaces[SPACES] = {0};
     AUTO_FREE struct model *models = NEW_ARRAY(struct model, SPACES);
     uint64_t seed = 2;
-    for (uint32_t version = 1; version < 3000; version++) {
+    for (uint32_t version = 1; version < 6000; version++) {
         size_t own = random_next(&seed) % SPACES, other = random_next(&seed) % SPACES;
         if (random_next(&seed) % 8 == 0) {
-            struct space *copy = space_retain(spaces[other]);
+            struct space *copy =
+                version > 4000 ? space_fork(&spaces[other]) : space_retain(spaces[other]);
             space_release(spaces[own]);
             spaces[own] = copy;
             memmove(&models[own], &models[other], sizeof *models);
@@ -67,6 +75,22 @@ static void mapping_and_copying_agree_with_a_naive_model(void **state) {
     }
     for (size_t i = 0; i < SPACES; i++)
         space_release(spaces[i]);
+}
+
+static void old_nameless_mappings_outlast_any_number_of_new_ones(void **state) {
+    (void)state;
+    struct module data = {.identity.kind = MODULE_NAMELESS};
+    struct space *space = NULL, *halfway = NULL;
+    for (uint32_t i = 0; i < 3000; i++) {
+        space_map(&space, &(struct mapping){i, i + 2, 10 * (uint64_t)i, &data}, i + 1);
+        halfway = i == 1500 ? space_fork(&space) : halfway;
+    }
+    for (uint64_t i = 0; i < 3000; i++) {
+        assert_int_equal(space_find(space, i)->offset, 10 * i);
+        assert_true((space_find(halfway, i) != NULL) == (i < 1502));
+    }
+    space_release(halfway);
+    space_release(space);
 }
 
 static void jit_code_covers_anonymous_memory_but_no_file(void **state) {
@@ -120,6 +144,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(mapping_and_copying_agree_with_a_naive_model),
         cmocka_unit_test(only_changes_to_files_give_a_new_files_version),
+        cmocka_unit_test(old_nameless_mappings_outlast_any_number_of_new_ones),
         cmocka_unit_test(jit_code_covers_anonymous_memory_but_no_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
