@@ -1,5 +1,5 @@
 // Adds stacks up for the rows of their frames. Each worker does so for a share of the stacks, and
-// rows.c adds the results up. A share is walked like a call tree (see bundle_order.h), so a frame
+// row_merge.h adds them up. A share is walked like a call tree (see bundle_order.h), so a frame
 // is visited once for all the stacks that pass through it.
 #include "analysis/bundle_order.h"
 
@@ -44,7 +44,10 @@ static void add_part(struct counter *counter, struct row_key key) {
         (struct last_part){key.context, map_position(&share->parts, part) + 1};
     if (!added)
         return;
-    *part = (struct row_part){key, .first_entry = UINT32_MAX, .function = NO_FUNCTION};
+    uint32_t *last = &share->last_of_class[key.site % SITE_CLASSES];
+    *part = (struct row_part){key, .first_entry = UINT32_MAX, .function = NO_FUNCTION,
+                              .earlier_of_class = *last};
+    *last = (uint32_t)share->parts.count;
     vec_resize(&share->weights, share->parts.count * counter->weights_size);
 }
 

@@ -146,7 +146,7 @@ static void add_light_self(struct planting *planting, struct members self) {
 static struct calltree *tree_of_row(const struct rows *rows, const struct row *row,
                                     enum tree_direction direction, bool self_in_full,
                                     double least) {
-    struct planting planting = {rows, map_at(&rows->index->keys, row->id), direction,
+    struct planting planting = {rows, &row->key, direction,
                                 .tree = calltree_begin(rows->profile, rows, direction, least)};
     bool calls_are_light = has_only_light_callees(&planting, least);
     bool self_is_light = (double)row->self->scaled < least && only_caller(&planting) != NO_FUNCTION;

@@ -1,13 +1,8 @@
-#include "analysis/rows_index.h"
-#include "base/containers/sort.h"
+#include "analysis/row_merge.h"
 #include "base/text.h"
 
 enum {
     ROWS_PER_TASK = 1024
-};
-
-struct known_row {
-    struct row_key key;
 };
 
 static void number_functions(struct rows *rows) {
@@ -76,72 +71,14 @@ static void find_sites_with_lines(struct rows *rows) {
                 sites_with_lines(rows, &rows->profile->entries.items[bundle->entry]);
 }
 
-// A row's weights stay in the first share that has it.
-static void add_row(struct rows *rows, const struct row_part *part, struct weights *weights) {
-    const struct rows_options *options = &rows->options;
-    const struct profile *profile = rows->profile;
-    vec_push(&rows->rows,
-             (struct row){
-                 .cells = arena_take(&rows->index->arena, options->keys.count * sizeof(char *)),
-                 .self = weights,
-                 .children = weights + options->event_count,
-                 .in_kernel = options->by_mode ? weights + 2 * (size_t)options->event_count : NULL,
-                 .function = profile_function(profile, part->function),
-                 .entry = &profile->entries.items[part->first_entry],
-                 .id = (uint32_t)rows->rows.count});
-}
-
-static void add_share(struct rows *rows, const struct row_share *share) {
-    size_t size = row_weights_size(&rows->options);
-    MAP_EACH (struct row_part, part, &share->parts) {
-        struct weights *weights = share->weights.items + map_position(&share->parts, part) * size;
-        bool added;
-        const struct known_row *known = map_upsert(&rows->index->keys, &part->key, &added);
-        if (added) {
-            add_row(rows, part, weights);
-            continue;
-        }
-        struct row *row = &rows->rows.items[map_position(&rows->index->keys, known)];
-        for (size_t i = 0; i < size; i++)
-            weights_add(&row->self[i], &weights[i]);
-        const struct profile *profile = rows->profile;
-        row->function = profile_function(
-            profile, row_function_of_two(profile, row->function->id, part->function));
-        if (&profile->entries.items[part->first_entry] < row->entry)
-            row->entry = &profile->entries.items[part->first_entry];
-    }
-}
-
-static void fill_cells(void *context, size_t start, size_t end, size_t worker) {
-    (void)worker;
-    struct rows *rows = context;
-    const struct sort_keys *keys = &rows->options.keys;
-    const struct profile *profile = rows->profile;
-    bool by_symbol = sort_keys_have(keys, SORT_SYMBOL) || sort_keys_have(keys, SORT_SYMBOL_FROM);
-    bool by_target = sort_keys_have(keys, SORT_SYMBOL_TO) || sort_keys_have(keys, SORT_DSO_TO);
-    for (struct row *row = rows->rows.items + start; row < rows->rows.items + end; row++) {
-        const struct row_key *key = map_at(&rows->index->keys, row->id);
-        cells_texts(rows->index->cells, key->context, key->site, row->cells);
-        row->only_inlined = by_symbol && row->function->kind == FUNCTION_INLINED;
-        row->function = by_symbol ? row->function : NULL;
-        if (by_target)
-            row->branch_target = place_symbol(
-                names_place(profile->names, profile_detail(profile, row->entry)->branch_target));
-    }
-}
-
 // Sorting.
-
-static uint32_t sort_event_of(const struct rows_options *options) {
-    return options->sort_event < options->event_count ? options->sort_event : 0;
-}
 
 static int compare_rows(const void *left, const void *right, void *context) {
     const struct rows *rows = context;
     const struct rows_options *options = &rows->options;
     const struct row *a = ((const struct keyed *)left)->item;
     const struct row *b = ((const struct keyed *)right)->item;
-    uint32_t first = sort_event_of(options);
+    uint32_t first = rows_sort_event(options);
     if (a->children[first].scaled != b->children[first].scaled)
         return compare_u64(b->children[first].scaled, a->children[first].scaled);
     for (uint32_t i = 0; i < options->event_count; i++)
@@ -155,9 +92,7 @@ static int compare_rows(const void *left, const void *right, void *context) {
             return strcmp(a->cells[i], b->cells[i]);
     if (a->entry != b->entry)
         return a->entry < b->entry ? -1 : 1;
-    const struct row_key *of_a = map_at(&rows->index->keys, a->id),
-                         *of_b = map_at(&rows->index->keys, b->id);
-    return compare_u64(of_a->site, of_b->site);
+    return compare_u64(a->key.site, b->key.site);
 }
 
 struct sorting {
@@ -176,14 +111,7 @@ static void sort_stretch(void *context, size_t index, size_t worker) {
         sorting->sorted[i] = *(const struct row *)sorting->order[i].item;
 }
 
-static void sort_rows(struct rows *rows) {
-    size_t count = rows->rows.count;
-    AUTO_FREE struct keyed *order = mem_resize(NULL, count, sizeof *order);
-    VEC_EACH (row, &rows->rows)
-        order[row->id] = (struct keyed){rows->index->by_time
-                                            ? cells_time(rows->profile, row->entry)
-                                            : ~row->children[sort_event_of(&rows->options)].scaled,
-                                        {row}};
+static void sort_rows(struct rows *rows, struct keyed *order, size_t count) {
     sort_keyed(order, count);
     struct sorting sorting = {rows, order, .sorted = mem_resize(NULL, count, sizeof(struct row))};
     vec_push(&sorting.cuts, 0);
@@ -193,9 +121,8 @@ static void sort_rows(struct rows *rows) {
             vec_push(&sorting.cuts, i);
     workers_for(rows->profile->workspace->workers, sorting.cuts.count - 1, sort_stretch, &sorting);
     vec_free(&sorting.cuts);
-    free(rows->rows.items);
     rows->rows.items = sorting.sorted;
-    rows->rows.capacity = count;
+    rows->rows.count = rows->rows.capacity = count;
 }
 
 struct rows *rows_create(const struct profile *profile, const struct rows_options *options) {
@@ -207,7 +134,6 @@ struct rows *rows_create(const struct profile *profile, const struct rows_option
     struct rows_index *index = rows->index = NEW(struct rows_index);
     index->cells = cells_create(profile, &options->keys);
     index->by_time = sort_keys_have(&options->keys, SORT_TIME);
-    index->keys = MAP_OF(struct known_row, key);
     if (!cells_need_lines(index->cells))
         number_functions(rows);
     list_entries(rows);
@@ -215,12 +141,9 @@ struct rows *rows_create(const struct profile *profile, const struct rows_option
     if (cells_need_lines(index->cells))
         find_sites_with_lines(rows);
     row_shares_count(rows);
-    vec_reserve(&rows->rows, index->only_function.count);
-    VEC_EACH (share, &index->shares)
-        add_share(rows, share);
-    workers_for_slices(profile->workspace->workers, rows->rows.count, ROWS_PER_TASK, fill_cells,
-                       rows);
-    sort_rows(rows);
+    struct merged_rows merged = row_shares_merge(rows);
+    sort_rows(rows, merged.order, merged.count);
+    merged_rows_deinit(&merged);
     return rows;
 }
 
@@ -236,7 +159,8 @@ void rows_destroy(struct rows *rows) {
     VEC_EACH (share, &index->shares)
         row_share_deinit(share);
     vec_free(&index->shares);
-    map_deinit(&index->keys);
+    for (size_t i = 0; i < SITE_CLASSES; i++)
+        free(index->cell_texts[i]);
     hash_index_deinit(&index->by_cells);
     vec_free(&index->only_function);
     free(index->site_of_function);

@@ -15,6 +15,11 @@ struct rows_options {
     void *keep_context;
 };
 
+// See cells.h.
+struct row_key {
+    uint32_t context, site;
+};
+
 struct row {
     const char **cells;              // one text for each key; a symbol's is its label, without [.]
     struct weights *self, *children; // one of each for each event
@@ -23,7 +28,7 @@ struct row {
     const struct function *branch_target;
     bool only_inlined;         // its function is never a symbol of its own
     const struct entry *entry; // the first that counts for it
-    uint32_t id;               // rows.c's own
+    struct row_key key;
 };
 
 struct rows {

@@ -15,14 +15,11 @@ struct bundle {
     uint16_t to_next_fork; // how far it is to the next bundle whose `shared` is no greater
 };
 
-struct row_key {
-    uint32_t context, site;
-};
-
 enum {
     LARGEST_SHARE = 1 << 15,
     BUNDLES_PER_TOTAL = 8,
-    CALLEE_CLASSES = 8
+    CALLEE_CLASSES = 8,
+    SITE_CLASSES = 64
 };
 
 // What the bundles of one share add to a row.
@@ -33,7 +30,8 @@ struct row_part {
     // Its members: first the bundles in which it was running itself. Then the first bundle of each
     // range that has the same frames as far as the outermost one of this row.
     uint32_t self_count, range_count;
-    uint32_t range_end; // of the last of those
+    uint32_t range_end;        // of the last of those
+    uint32_t earlier_of_class; // as in `last_of_class`
     size_t first_member;
     // The scaled weight of the calls of those frames, by the callee's id. No callee has more than
     // its class.
@@ -44,7 +42,8 @@ struct row_part {
 struct row_share {
     uint32_t first, count;
     struct map parts;
-    VEC(struct weights) weights; // for each part, as in row_weights_size
+    uint32_t last_of_class[SITE_CLASSES]; // of its parts, by site: the position plus 1, or 0
+    VEC(struct weights) weights;          // for each part, as in row_weights_size
     uint16_t *members; // each part's, of the first event, side by side; counted from `first`
 };
 
@@ -58,7 +57,7 @@ struct rows_index {
     // For every BUNDLES_PER_TOTAL bundles, the weights of those before them in their share.
     struct weights *running_totals;
     VEC(struct row_share) shares;
-    struct map keys; // by the row's id
+    const char **cell_texts[SITE_CLASSES]; // what the rows' `cells` point into
     uint32_t *site_of_function;
     // Where sites depend on lines, this takes its place: by bundle, the site of its Self,
     // and then one for each frame.

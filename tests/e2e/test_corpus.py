@@ -35,6 +35,12 @@ class Corpus(Case):
                     self.assertGreaterEqual(sum(agreed.values()), 0.99 * theirs["samples"])
         self.each_file(check)
 
+    def test_script_prints_the_same_on_one_thread_and_on_workers(self):
+        def check(path, _):
+            self.assertEqual(*(self.assay("script", "-f", "-i", path, "--show-task-events",
+                                          "--jobs", jobs).stdout for jobs in (1, 3)))
+        self.each_file(check)
+
     def test_records_are_counted_and_survive_a_copy(self):
         def check(path, expected):
             self.assay("data", "convert", "-f", "-i", path, "-z", "-o", "copy")

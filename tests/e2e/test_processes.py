@@ -1,6 +1,7 @@
 """Threads, address spaces and stacks over time, in recordings made so that the answer is known."""
 import collections
 import random
+import re
 import subprocess
 
 import harness
@@ -54,6 +55,16 @@ class Processes(Case):
             "app 0x0000000000001010": 1, "app 0x0000000000000010": 1,
             "plugin 0x0000000000000510": 1, "app 0x0000000000002010": 1,
             "[unknown] 0x0000000000004010": 1})
+
+    def test_one_path_may_be_several_builds_and_also_data(self):
+        for step, (build, executable) in enumerate([(1, True), (2, True), (1, False), (1, True)]):
+            self.made.mmap(1, 0x1000, 0x1000, "/none/lib", offset=0x100 * step, time=self.tick(),
+                           build_id=bytes([build] * 20), executable=executable)
+            self.sample(0x1010)
+        self.assertEqual(self.counts("sym"),
+                         {f"{at:#018x}": 1 for at in (0x10, 0x110, 0x1010, 0x310)})
+        self.assertEqual(self.assay("buildid-list", "--with-hits").stdout.split(),
+                         ["01" * 20, "/none/lib", "02" * 20, "/none/lib"])
 
     def test_a_child_has_a_copy_and_a_thread_shares(self):
         self.made.fork(2, 1, time=self.tick())
@@ -240,6 +251,34 @@ class Stacks(Case):
             self.sample(0x10, address=0x7000 + weight, weight=weight, data_source=level | hit)
         self.assertEqual(self.counts("daddr,mem,weight"), {"0x0000000000007004 L1 hit 4": 2,
                                                            "0x0000000000007032 L3 hit 50": 1})
+
+
+class Script(Case):
+    def test_workers_print_each_sample_in_its_place(self):
+        """Some stacks are too deep for a worker's share of text, and one event's lines are only
+        ever printed in order."""
+        chance = random.Random(4)
+        stacked = self.made.event("cycles", fields=BASIC | CALLCHAIN | madeup.IDENTIFIER)
+        weighed = self.made.event("instructions", fields=BASIC | madeup.WEIGHT | madeup.IDENTIFIER)
+        for pid in 1, 2, 3:
+            self.made.comm(pid, f"p{pid}")
+            self.made.mmap(pid, pid << 20, 1 << 16, "/none/" + "app" * 20)
+        expected = []
+        for step in range(4000):
+            pid = chance.choice([1, 2, 3])
+            depth = 300 if step // 500 == 3 else chance.randrange(1, 9)
+            chain = [(pid << 20) + chance.randrange(1, 2000) for _ in range(depth)]
+            if chance.random() < .05:
+                chain = chain[:1]
+                self.made.sample(weighed, pid=pid, ip=chain[0], time=self.tick(), weight=0)
+            else:
+                self.made.sample(stacked, pid=pid, ip=chain[0], time=self.tick(),
+                                 chain=[USER, *chain])
+            expected += [] if pid == 2 else [f"{address:x}" for address in chain]
+        self.made.write(self.dir / "perf.data")
+        for jobs in 1, 4:
+            text = self.assay("script", "-F", "weight,ip,dso", "--pid", "1,3", "--jobs", jobs).stdout
+            self.assertEqual(re.findall(r"\s(\w+) \(/none/", text), expected)
 
 
 if __name__ == "__main__":
