@@ -70,7 +70,7 @@ static inline void prefetch(const void *address) {
 static inline void prefetch_bytes(const void *bytes, size_t size) {
 #pragma GCC unroll 4
     for (size_t at = 0; at < size; at += 64)
-        prefetch((const char *)bytes + at);
+        prefetch((const void *)((uintptr_t)bytes + at)); // `bytes` may be NULL
 }
 
 // For bytes that are read once, and should not push tables out of the cache.

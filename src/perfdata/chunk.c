@@ -36,7 +36,8 @@ static void prefetch_around(const struct chunk *chunk, size_t index) {
     size_t end = run->start + run->run.size;
     prefetch_bytes(chunk->bytes + end, min_u64(run[1].start - end, MOST_PREFETCHED));
     prefetch_bytes(chunk->bytes + run[1].start, chunk->layout.end + 64);
-    prefetch(run + 4);
+    if (index + 4 < chunk->runs.count)
+        prefetch(run + 4);
 }
 
 struct found_run *chunk_found_run(struct chunk *chunk, const uint8_t *sample,

@@ -11,6 +11,8 @@ void printing_run(struct sample_printer printer, struct batch *batch, size_t wor
     size_t left = 0, tried = 0;
     for (size_t i = 0; i < batch->items.count; i++) {
         struct stream_item *item = batch_item(batch, i);
+        if (i + 2 < batch->items.count)
+            prefetch_bytes(items[i + 2].item.stack, 128);
         bool has_room = batch->text.size < MOST_TEXT;
         tried += has_room;
         if (!has_room || item->kind != ITEM_SAMPLE ||

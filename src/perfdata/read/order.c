@@ -12,6 +12,7 @@ enum {
     MOST_RESIDENT = 10, // chunks of a mapped file; the pages of any more that wait are given back
     MOST_HELD = 384 << 20, // on the heap; beyond that, records go out before their round ends
     COPIES_SIZE = 64 << 10,
+    MOST_PREFETCHED = 1024,
     // Once so many stretches wait, runs of fewer bytes are joined into one, and found again later.
     MANY_STRETCHES = 8192,
     SMALLEST_KEPT_RUN = 1024
@@ -292,7 +293,7 @@ static inline void advance(struct order *order, stretch_heap *from, size_t size)
     if (from == &order->others && from->count) {
         const struct stretch *next_up = from->items[0].stretch;
         prefetch_bytes(next_up->first.bytes,
-                       min_u64((size_t)(next_up->end - next_up->first.bytes), 1024));
+                       min_u64((size_t)(next_up->end - next_up->first.bytes), MOST_PREFETCHED));
     }
 }
 

@@ -10,6 +10,7 @@
 
 enum {
     ADDRESS_WIDTH = 16,
+    PREFETCHED_FRAMES = 8,
     PAGE_SLOTS = 1 << 13
 };
 
@@ -189,13 +190,16 @@ static const char *add_spelling(const struct frame_printer *printer, size_t work
     return kept;
 }
 
+static inline const char *known_spelling(const struct frame_printer *printer, uint32_t id) {
+    spelling_slot *page = atomic_load(&printer->spellings->pages[id / PAGE_SLOTS]);
+    return page ? atomic_load(&page[id % PAGE_SLOTS]) : NULL;
+}
+
 // False if the stack is to end here.
 static inline bool put_lines(const struct frame_printer *printer, size_t worker, uint32_t id,
                              uint64_t address, struct output *out) {
-    spelling_slot *page = atomic_load(&printer->spellings->pages[id / PAGE_SLOTS]);
-    const char *spelling = page ? atomic_load(&page[id % PAGE_SLOTS]) : NULL;
-    if (!spelling)
-        spelling = add_spelling(printer, worker, id, address);
+    const char *spelling =
+        known_spelling(printer, id) ?: add_spelling(printer, worker, id, address);
     struct spelt_line line;
     do {
         memcpy(&line, spelling, sizeof line);
@@ -214,6 +218,9 @@ void frames_print(const struct frame_printer *printer, size_t worker,
         put_lines(printer, worker, locations[0], item->ip, out);
         return;
     }
+    // The innermost frames are the rarest, and so miss the cache.
+    for (uint32_t i = 0; i < min_u64(item->stack->depth, PREFETCHED_FRAMES); i++)
+        prefetch_bytes(known_spelling(printer, locations[i]), 128);
     output_char(out, '\n');
     for (uint32_t i = 0; i < item->stack->depth; i++)
         if (!put_lines(printer, worker, locations[i], item->addresses[i], out))
