@@ -55,9 +55,10 @@ class Everyday:
 
     def test_two_cpus(self):
         self.use_two_cpus()
-        # The emulator runs one CPU at a time, for up to 100 ms, and small ring buffers would fill.
-        self.sysctl(perf_event_mlock_kb=8192)
-        said = self.sh("assay record -g --sample-cpu -e cycles:u sh -c "
+        # The emulator runs one CPU at a time, and may keep the recorder's waiting for longer than
+        # the 125 ms that a usual ring buffer lasts. These hold the whole run.
+        self.sysctl(perf_event_mlock_kb=40000)
+        said = self.sh("assay record -m 32M -g --sample-cpu -e cycles:u sh -c "
                        "'taskset 1 work alpha=150 & taskset 2 work beta=150; wait'").stderr
         self.assertNotRegex(said, "[Ll]ost")
         rows = self.report("--sort cpu,sym")[0]["rows"]
