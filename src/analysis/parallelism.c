@@ -30,7 +30,7 @@ uint32_t parallelism_apply(struct parallelism *parallelism, const struct stream_
         // A deferred callchain can delay a sample past its thread's switch-out.
         if (!map_find(&parallelism->threads, &item->tid))
             set_running(parallelism, item->tid, true);
-    } else if (record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE) {
+    } else if (record_is_switch(record)) {
         if (record_switch(record, &change))
             set_running(parallelism, item->tid, !change.out);
     } else if (record->type == PERF_RECORD_EXIT && record_task(record, &task)) {

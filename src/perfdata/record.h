@@ -99,6 +99,10 @@ struct counter_reading {
     uint64_t running_ns;
 };
 
+static inline bool record_is_switch(const struct record *record) {
+    return record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
+}
+
 // Each is false if the record is too short for its body. Pointers point into the record.
 bool record_trailer(const struct record *record, struct record_trailer *trailer);
 bool record_mmap(const struct record *record, struct mmap_record *mmap);

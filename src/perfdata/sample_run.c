@@ -42,6 +42,8 @@ struct sample_run sample_run_from(const struct head_layout *given, const uint8_t
 
     const size_t id_at = layout.id ? layout.id : layout.task;
     const uint64_t task = load_u64(first + layout.task), id = load_u64(first + id_at);
+    const size_t cpu_at = layout.cpu ? layout.cpu : layout.task;
+    const uint32_t cpu = load_u32(first + cpu_at);
     struct sample_run run = {0};
     until = min_u64(until, UINT64_MAX - 1);
     end = first + min_u64((size_t)(end - first), LARGEST_RUN);
@@ -58,7 +60,7 @@ struct sample_run sample_run_from(const struct head_layout *given, const uint8_t
         uint64_t time = load_u64(at + layout.time);
         if (load_u32(at) != PERF_RECORD_SAMPLE || size < layout.end || size > (size_t)(end - at) ||
             load_u64(at + layout.task) != task || load_u64(at + id_at) != id ||
-            time < run.last_time || time > until)
+            load_u32(at + cpu_at) != cpu || time < run.last_time || time > until)
             return run;
     }
 }

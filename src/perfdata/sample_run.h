@@ -1,4 +1,4 @@
-// Samples that can be handled as one: they lie side by side, are of one event and one thread, and
+// Samples that can be handled as one: they lie side by side, are of one event, thread and CPU, and
 // their times do not fall. A CPU's ring buffer holds such a run for each time slice of a thread.
 #pragma once
 

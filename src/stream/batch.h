@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "stream/item.h"
-#include "stream/weights/counter_deltas.h"
+#include "stream/weights/cpu_time.h"
 
 // A task is still sampled for a moment after its EXIT record, so it is remembered for this long.
 #define LONGEST_EXIT_NS NS_PER_SECOND
@@ -30,6 +30,7 @@ struct pending {
 struct item_run {
     struct rank rank;
     struct interval scale;
+    struct run_gaps gaps;
     uint32_t size; // of all its records; 0 if the item is alone
 };
 

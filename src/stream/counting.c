@@ -29,9 +29,10 @@ void counting_destroy(struct counting *counting) {
 
 // Lists samples of the run from `*at` on, until `samples` is full. Returns how many it then has.
 static size_t take_apart(struct counting *counting, const struct record *first,
-                         const struct item_run *run, size_t *at, size_t count) {
+                         struct item_run *run, size_t *at, size_t count) {
     const struct head_layout layout = first->event->head_layout;
     bool is_clock = event_is_clock(first->event);
+    struct run_gaps gaps = run->gaps;
     size_t next = *at;
     for (; count < AT_ONCE && next < run->size; count++) {
         const uint8_t *bytes = first->bytes + next;
@@ -44,22 +45,25 @@ static size_t take_apart(struct counting *counting, const struct record *first,
         prefetch_later_records(bytes, size);
         uint64_t period = layout.period ? load_u64(bytes + layout.period) : layout.fixed_period;
         uint64_t scaled = interval_scale(run->scale, period);
+        uint64_t time = load_u64(bytes + layout.time);
         counting->records[count] = bytes;
         counting->samples[count] = (struct stack_sample){
-            .weights = {1, period, scaled, is_clock ? scaled : 0},
-            .rank = {run->rank.turn, 0, load_u64(bytes + layout.time), run->rank.position + next},
+            .weights = {1, period, scaled,
+                        is_clock ? scaled : run_gaps_next(&gaps, time, run->scale)},
+            .rank = {run->rank.turn, 0, time, run->rank.position + next},
             .ip = layout.ip ? load_u64(bytes + layout.ip) : 0,
             .cpu = layout.cpu ? (int32_t)load_u32(bytes + layout.cpu) : -1,
             .misc = load_u16(bytes + 4),
             .size = (uint16_t)size};
         next += size;
     }
+    run->gaps = gaps;
     *at = next;
     return count;
 }
 
 static void count_run(struct counting *counting, struct batch *batch, struct pending *first,
-                      const struct item_run *run) {
+                      struct item_run *run) {
     const struct stream_item *item = &first->item;
     const struct record record = item->record;
     counting->records[0] = record.bytes;

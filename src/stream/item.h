@@ -75,7 +75,8 @@ struct stream_options {
     bool addresses;       // give each frame's address at run time
     bool prepare_names;   // names will be wanted: load symbols early, where workers are idle
     bool by_function;     // an address may be replaced by any other of its function
-    // Leave time_ns at 0 for events that are no clocks. Estimating it needs the samples in order.
+    // Leave time_ns at 0 for events that are no clocks. Estimating it needs each thread's samples
+    // in order.
     bool without_time;
     bool only_totals; // deliver no samples; for STACKS_NONE
     struct sample_counter counter;
@@ -119,8 +120,8 @@ struct stream_item {
 // What the stream has seen of one event so far, before any filter.
 struct event_totals {
     const struct event *event;
-    const char *name; // "offcpu-time" for waits, else the event's
-    struct weights weights;
+    const char *name;       // "offcpu-time" for waits, else the event's
+    struct weights weights; // with a sample_counter, only that learns all estimates of time_ns
     bool is_wait;
     bool multiplexed;
     uint64_t enabled_ns, running_ns; // what the scaling rests on; 0 if the recording does not say

@@ -4,7 +4,6 @@
 
 #include "process/machine.h"
 #include "stream/weights/counter_deltas.h"
-#include "stream/weights/cpu_time.h"
 #include "stream/weights/deferred_chains.h"
 #include "stream/weights/multiplexing.h"
 #include "stream/weights/off_cpu.h"
@@ -348,24 +347,28 @@ static void add_record(struct sequencer *sequencer, struct ordered *next) {
     if (record->type == PERF_RECORD_SAMPLE && add_sample(sequencer, next))
         return;
     add_other(sequencer, record);
-    bool is_switch =
-        record->type == PERF_RECORD_SWITCH || record->type == PERF_RECORD_SWITCH_CPU_WIDE;
-    if (sequencer->options.other_records && !(is_switch && sequencer->options.no_switches))
+    if (sequencer->options.other_records &&
+        !(record_is_switch(record) && sequencer->options.no_switches))
         add_other_item(sequencer, record);
 }
 
 // Runs.
 
-// Only samples that depend on no other sample may be taken in runs. A jitdump changes address
+static bool estimates_in_runs(const struct stream_options *options, const struct event *event) {
+    return options->counter.count && !options->without_time && !event_is_clock(event) &&
+           !event_is_dummy(event) && gaps_are_independent(event);
+}
+
+// Only samples that depend on no other thread's may be taken in runs. A jitdump changes address
 // spaces between records, and a wait may be ended by any sample.
 static bool allows_runs(void *context, const struct event *event) {
     struct sequencer *sequencer = context;
     const struct stream_options *options = &sequencer->options;
     const struct event_state *state = state_of(sequencer, event);
     return (options->only_totals || event->index < options->counter.events) &&
-           (state->is_clock || options->without_time) && !state->marks_wakeups &&
-           !(event->attr.sample_type & PERF_SAMPLE_READ) && !event->defers_callchain &&
-           !sequencer->off_cpu && !sequencer->has_jitdump;
+           (state->is_clock || options->without_time || estimates_in_runs(options, event)) &&
+           !state->marks_wakeups && !(event->attr.sample_type & PERF_SAMPLE_READ) &&
+           !event->defers_callchain && !sequencer->off_cpu && !sequencer->has_jitdump;
 }
 
 // The sum of the scaled periods, each rounded by itself as a worker will.
@@ -397,7 +400,13 @@ static struct item_run add_rest_of_run(struct sequencer *sequencer, const struct
     tally_add_time(&sequencer->tally, run->run.last_time);
     sequencer->last_time = max_u64(sequencer->last_time, run->run.last_time);
     sequencer->batch->bytes += RUN_BYTES_WEIGHT * (size_t)run->run.size;
-    return (struct item_run){run->rank, state->readings.scale, run->run.size};
+    struct item_run rest_of_run = {run->rank, state->readings.scale, .size = run->run.size};
+    if (estimates_in_runs(&sequencer->options, run->record.event)) {
+        struct thread *thread = machine_thread(sequencer->machine, run->head.pid, run->head.tid);
+        rest_of_run.gaps = gaps_skip_run(&sequencer->gaps, &account_of(thread)->gaps,
+                                         run->record.event, run->head.cpu, run->run.last_time);
+    }
+    return rest_of_run;
 }
 
 // For all items that the last record gave.
@@ -464,7 +473,9 @@ struct sequencer *sequencer_create(struct workspace *workspace, struct reader *r
     const struct header *header = reader_header(reader);
     struct sequencer *sequencer = NEW(struct sequencer);
     bool takes_runs = options->only_totals || options->counter.count;
-    struct run_policy policy = {takes_runs ? allows_runs : NULL, sequencer};
+    struct run_policy policy = {takes_runs ? allows_runs : NULL, .context = sequencer};
+    VEC_EACH (event, &header->events)
+        policy.keeps_thread_order |= estimates_in_runs(options, *event);
     sequencer->input = (struct lookahead){.order = order_create_with_runs(reader, policy),
                                           .live = workspace->live};
     sequencer->notes = workspace->notes;

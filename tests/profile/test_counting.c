@@ -124,6 +124,71 @@ static void they_agree_on_random_recordings(void **state) {
     }
 }
 
+// Threads that sleep and move between CPUs, too briefly at times to leave a trace in a ring.
+static void add_moving_threads(struct made_up *made, uint64_t trial) {
+    enum {
+        CPUS = 3,
+        THREADS = 5
+    };
+    const struct event *event = made->header.events.items[0];
+    uint64_t seed = trial + 1, steadiness = trial & 8 ? 3 : 150;
+    struct output rings[CPUS] = {0};
+    int32_t running[CPUS] = {1, 2, 0};
+    for (uint64_t step = 1, time = 1; step <= (trial & 8 ? 40000 : 5000); step++) {
+        size_t cpu = random_next(&seed) % CPUS, start = made->records.size;
+        time += random_next(&seed) % (random_next(&seed) % 50 ? 700 : 9000) / 200 * 200;
+        if (trial % 8 == 1 && step == 4001)
+            time /= 4; // so that records come too late to be sorted
+        if (random_next(&seed) % steadiness == 0)
+            running[cpu] = (int32_t)(random_next(&seed) % THREADS);
+        int32_t tid = running[cpu];
+        struct stamp stamp = made_up_stamp(event, 1 + (int32_t)(random_next(&seed) % 2), time);
+        if (trial & 1 && random_next(&seed) % 40 == 0)
+            encode_switch(&made->records, &stamp,
+                          &(struct switch_record){.out = random_next(&seed) % 3 == 0}, false);
+        else if (trial & 2 && random_next(&seed) % 500 == 0)
+            add_change(made, tid, time, &seed);
+        else
+            made_up_sample(made,
+                           made->header.events.items[trial & 16 && random_next(&seed) % 30 == 0],
+                           (struct sample){.head = {.ip = 0x1000 + random_next(&seed) % 40,
+                                                    .time = time,
+                                                    .period = 7,
+                                                    .pid = tid,
+                                                    .tid = tid,
+                                                    .cpu = (int32_t)cpu}});
+        output_bytes(&rings[cpu], made->records.data + start, made->records.size - start);
+        made->records.size = start;
+        if (step % (trial & 8 ? 40000 : 1000))
+            continue;
+        for (size_t i = 0; i < CPUS; i++) {
+            output_bytes(&made->records, rings[i].data, rings[i].size);
+            output_deinit(&rings[i]);
+        }
+        made_up_end_round(made);
+    }
+}
+
+static void they_agree_on_time_that_is_estimated(void **state) {
+    (void)state;
+    for (uint64_t trial = 0; trial < 32; trial++) {
+        AUTO_MADE_UP struct made_up made = made_up_init();
+        made_up_event(&made, "cycles", FIELDS)->attr.freq = true;
+        made_up_event(&made, "misses", FIELDS);
+        VEC_EACH (event, &made.header.events) {
+            (*event)->attr.type = PERF_TYPE_HARDWARE;
+            (*event)->attr.sample_freq = 1000000;
+            (*event)->attr.read_format =
+                PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+        }
+        if (trial & 4)
+            vec_push(&made.header.command_line, str_copy("-a"));
+        add_moving_threads(&made, trial);
+        made_up_write(&made, (struct writer_options){0});
+        assert_true(assert_both_ways_agree(made.path, (struct profile_options){0}) > 10000);
+    }
+}
+
 static void they_agree_on_the_corpus(void **state) {
     (void)state;
     const char *shared = getenv("ASSAY_SHARED");
@@ -134,7 +199,8 @@ static void they_agree_on_the_corpus(void **state) {
     size_t described = 0;
     for (size_t i = 0; i < found.gl_pathc; i++)
         described += assert_both_ways_agree(found.gl_pathv[i],
-                                            (struct profile_options){.without_time = true});
+                                            (struct profile_options){.without_time = true}) +
+                     assert_both_ways_agree(found.gl_pathv[i], (struct profile_options){0});
     globfree(&found);
     assert_true(described > 0);
 }
@@ -142,6 +208,7 @@ static void they_agree_on_the_corpus(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(they_agree_on_random_recordings),
+        cmocka_unit_test(they_agree_on_time_that_is_estimated),
         cmocka_unit_test(they_agree_on_the_corpus),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

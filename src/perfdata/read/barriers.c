@@ -7,8 +7,11 @@
 
 void barriers_deinit(struct barriers *barriers) {
     vec_free(&barriers->of_all);
-    for (size_t i = 0; i < BARRIER_CLASSES; i++)
+    vec_free(&barriers->of_any_thread);
+    for (size_t i = 0; i < BARRIER_CLASSES; i++) {
         vec_free(&barriers->of_class[i]);
+        vec_free(&barriers->of_thread_class[i]);
+    }
 }
 
 static barrier_heap *heap_of_process(struct barriers *barriers, int32_t pid) {
@@ -38,14 +41,16 @@ static barrier_heap *heap_for(struct barriers *barriers, const struct record *re
     }
 }
 
-static void end_growing(struct barriers *barriers) {
-    barrier_heap *heap = TAKE(barriers->growing_for);
-    if (!heap)
-        return;
+static void push(const struct barriers *barriers, barrier_heap *heap, struct barrier barrier) {
     while (heap->count && heap->items[0].last_time <= barriers->passed.time &&
            heap->items[0].first.position <= barriers->passed.position)
         barrier_heap_pop(heap);
-    barrier_heap_push(heap, barriers->growing);
+    barrier_heap_push(heap, barrier);
+}
+
+void barriers_settle(struct barriers *barriers) {
+    if (barriers->growing_for)
+        push(barriers, TAKE(barriers->growing_for), barriers->growing);
 }
 
 void barriers_add(struct barriers *barriers, const struct record *record, uint64_t position) {
@@ -54,17 +59,12 @@ void barriers_add(struct barriers *barriers, const struct record *record, uint64
     if (heap != barriers->growing_for || position != barriers->growing_end ||
         record->time < growing->last_time ||
         record->time - growing->first.time > LONGEST_BARRIER_NS) {
-        end_growing(barriers);
+        barriers_settle(barriers);
         barriers->growing_for = heap;
         growing->first = (struct place_in_time){record->time, position};
     }
     growing->last_time = record->time;
     barriers->growing_end = position + record->size;
-}
-
-void barriers_release(struct barriers *barriers, struct place_in_time until) {
-    end_growing(barriers);
-    barriers->passed = until;
 }
 
 // No sample lies among a barrier's records, so the position of its first stands for all.
@@ -82,4 +82,20 @@ static uint64_t limit_by(barrier_heap *heap, struct place_in_time first) {
 uint64_t barriers_limit(struct barriers *barriers, int32_t pid, struct place_in_time first) {
     return min_u64(limit_by(&barriers->of_all, first),
                    limit_by(heap_of_process(barriers, pid), first));
+}
+
+static barrier_heap *heap_of_thread(struct barriers *barriers, int64_t tid) {
+    return tid == ANY_THREAD ? &barriers->of_any_thread
+                             : &barriers->of_thread_class[(uint32_t)tid % BARRIER_CLASSES];
+}
+
+void barriers_add_for_thread(struct barriers *barriers, int64_t tid, struct place_in_time place) {
+    push(barriers, heap_of_thread(barriers, tid), (struct barrier){place, place.time});
+}
+
+uint64_t barriers_limit_for_thread(struct barriers *barriers, int32_t tid,
+                                   struct place_in_time first) {
+    first.position++;
+    return min_u64(limit_by(&barriers->of_any_thread, first),
+                   limit_by(heap_of_thread(barriers, tid), first));
 }

@@ -34,6 +34,8 @@ DEFINE_HEAP(barrier_heap, struct barrier, barrier_is_before)
 // All zeroes has none.
 struct barriers {
     barrier_heap of_all, of_class[BARRIER_CLASSES];
+    // Where threads keep their order: the switches, and the next sample of each stretch.
+    barrier_heap of_any_thread, of_thread_class[BARRIER_CLASSES];
     struct place_in_time passed; // so are all that have neither a higher time nor position
 
     struct barrier growing;
@@ -43,10 +45,17 @@ struct barriers {
 
 void barriers_deinit(struct barriers *barriers);
 void barriers_add(struct barriers *barriers, const struct record *record, uint64_t position);
-// Call it before records are given. They are those up to this time and this position.
-void barriers_release(struct barriers *barriers, struct place_in_time until);
+// Call it between adding them and asking for limits.
+void barriers_settle(struct barriers *barriers);
 // The highest time to which a run may go on. Its first sample is the oldest record that waits.
 uint64_t barriers_limit(struct barriers *barriers, int32_t pid, struct place_in_time first);
+
+// The same for a thread. ANY_THREAD is for a stretch that may hold samples of several.
+#define ANY_THREAD INT64_MIN
+void barriers_add_for_thread(struct barriers *barriers, int64_t tid, struct place_in_time place);
+// The run's own first sample is no barrier to it.
+uint64_t barriers_limit_for_thread(struct barriers *barriers, int32_t tid,
+                                   struct place_in_time first);
 
 static inline uint64_t last_time_before(struct place_in_time barrier, struct place_in_time first) {
     return barrier.time - (barrier.position < first.position);

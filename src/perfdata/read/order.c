@@ -23,6 +23,7 @@ struct stretch {
     const uint8_t *end;
     uint64_t position;     // of `first`, as in struct rank
     struct sample_run run; // if all of it is known to be one
+    bool has_runs;         // some of its samples may be given in runs
     bool has_head;
     struct sample_head head; // of `first`
     struct stretch *next_spare;
@@ -116,9 +117,23 @@ static uint64_t *waiting_like(struct order *order, const struct chunk *chunk) {
 static void release(struct order *order, uint64_t until) {
     order->growing = NULL;
     order->last_mapped = NULL;
-    barriers_release(&order->barriers, (struct place_in_time){until, order->position - 1});
+    barriers_settle(&order->barriers);
     order->release_until = until;
     order->turn++;
+}
+
+static void end_release(struct order *order) {
+    order->barriers.passed = (struct place_in_time){order->release_until, order->position - 1};
+    order->release_until = 0;
+    order->turn++;
+}
+
+// Call it whenever a stretch of samples has a new first one, or has just become mixed.
+static inline void keep_thread_order(struct order *order, const struct stretch *stretch) {
+    if (order->policy.keeps_thread_order && stretch->has_runs)
+        barriers_add_for_thread(&order->barriers,
+                                stretch->run.count ? stretch->head.tid : ANY_THREAD,
+                                (struct place_in_time){stretch->first.time, stretch->position});
 }
 
 // Collecting.
@@ -191,11 +206,17 @@ static size_t collect_samples(struct order *order, const struct record *record) 
     if (continues_stretch(order, record) && stretch->first.type == PERF_RECORD_SAMPLE &&
         (!in_runs || (order->samples.count >= MANY_STRETCHES &&
                       max_u64(run.size, stretch->run.size) < SMALLEST_KEPT_RUN))) {
+        bool was_mixed = stretch->has_runs && !stretch->run.count;
         stretch->run = (struct sample_run){0};
+        stretch->has_runs |= in_runs;
+        if (!was_mixed)
+            keep_thread_order(order, stretch);
     } else {
         stretch = start_stretch(order, &order->samples, record);
         stretch->run = in_runs ? run : (struct sample_run){0};
+        stretch->has_runs = in_runs;
         stretch->has_head = sample_parse_head(record, &stretch->head);
+        keep_thread_order(order, stretch);
     }
     order->growing_time = max_u64(run.last_time, record->time);
     return run.size;
@@ -218,6 +239,11 @@ static struct record copy_out(struct order *order, struct record record) {
 static size_t collect_other(struct order *order, const struct record *read) {
     struct record record = evicts(order, read->chunk) ? copy_out(order, *read) : *read;
     barriers_add(&order->barriers, &record, order->position);
+    struct record_trailer who;
+    if (order->policy.keeps_thread_order && record_is_switch(&record) &&
+        record_trailer(&record, &who))
+        barriers_add_for_thread(&order->barriers, who.tid,
+                                (struct place_in_time){record.time, order->position});
     if (!continues_stretch(order, &record) || order->growing->first.type == PERF_RECORD_SAMPLE)
         start_stretch(order, &order->others, &record);
     order->growing_time = record.time;
@@ -279,6 +305,7 @@ static inline void advance(struct order *order, stretch_heap *from, size_t size)
         stretch->first.offset += chunk->inflated ? 0 : size;
         stretch->position += size;
         stretch->has_head = false;
+        keep_thread_order(order, stretch);
         stretch_heap_replace_first(from, (struct heap_item){stretch->first.time, stretch});
         return;
     }
@@ -308,9 +335,21 @@ static uint64_t limit_of_run(struct order *order, const struct stretch *stretch)
     return last_time_before((struct place_in_time){other->first.time, other->position}, first);
 }
 
+// The idle task is one tid on many CPUs, each of which counts by itself.
+static uint64_t limit_in_thread(struct order *order, const struct stretch *stretch) {
+    const struct sample_head *head = &stretch->head;
+    if (!order->policy.keeps_thread_order ||
+        (!head->tid && head->cpu >= 0 && stretch->first.event->cpu_wide))
+        return UINT64_MAX;
+    return barriers_limit_for_thread(
+        &order->barriers, head->tid,
+        (struct place_in_time){stretch->first.time, stretch->position});
+}
+
 // As much of the oldest stretch of samples as is released and comes before any barrier.
 static struct sample_run take_run(struct order *order, struct stretch *stretch) {
     uint64_t until = min_u64(order->release_until, limit_of_run(order, stretch));
+    until = min_u64(until, limit_in_thread(order, stretch));
     struct sample_run *rest = &stretch->run;
     if (rest->count && rest->last_time <= until)
         return *rest;
@@ -331,8 +370,8 @@ static inline stretch_heap *next_heap(struct order *order, struct record *record
         stretch_heap *oldest = oldest_heap(order);
         if (order->release_until && oldest->count && oldest->items[0].time <= order->release_until)
             return oldest;
-        order->turn += order->release_until != 0;
-        order->release_until = 0;
+        if (order->release_until)
+            end_release(order);
         if (order->marker.bytes) {
             *record = order->marker;
             order->marker.bytes = NULL;

@@ -38,6 +38,7 @@ struct ordered {
 struct run_policy {
     bool (*allows)(void *context, const struct event *event);
     void *context;
+    bool keeps_thread_order; // a run also ends before any other sample or switch of its thread
 };
 
 struct order;

@@ -53,7 +53,7 @@ uint64_t gaps_cap(struct gaps *gaps, const struct event *event, uint64_t gap) {
     uint64_t *usual = usual_gap(gaps, event);
     if (!*usual)
         *usual = min_u64(gap, LONGEST_FIRST_GAP);
-    uint64_t charged = gap / 2 > *usual ? *usual : gap;
+    uint64_t charged = gap_without_sleep(gap, *usual);
     if (!event->attr.freq) {
         // Small steps toward each gap find the median, which sleeps hardly move.
         uint64_t step = *usual / 8 + 1;
@@ -71,11 +71,18 @@ static struct last_sample *last_of_thread(struct thread_gaps *thread, uint32_t e
     return vec_last(&thread->events);
 }
 
+// The one that gaps are counted from.
+static struct last_sample *last_of_counter(struct gaps *gaps, struct last_sample *of_thread,
+                                           const struct event *event, int32_t cpu) {
+    return event->cpu_wide && cpu >= 0
+               ? map_upsert(&gaps->by_cpu, &(struct last_sample_key){event->index, cpu}, NULL)
+               : of_thread;
+}
+
 uint64_t gaps_next(struct gaps *gaps, struct thread_gaps *thread, const struct event *event,
                    uint64_t time, int32_t cpu, bool *capped) {
-    struct last_sample *own = last_of_thread(thread, event->index), *last = own;
-    if (event->cpu_wide && cpu >= 0)
-        last = map_upsert(&gaps->by_cpu, &(struct last_sample_key){event->index, cpu}, NULL);
+    struct last_sample *own = last_of_thread(thread, event->index);
+    struct last_sample *last = last_of_counter(gaps, own, event, cpu);
     if (!thread->running_since)
         thread->running_since = time;
     uint64_t before = last->time, ran_before = own->ran;
@@ -87,4 +94,20 @@ uint64_t gaps_next(struct gaps *gaps, struct thread_gaps *thread, const struct e
     if (!before || !time)
         return *usual_gap(gaps, event);
     return gaps_cap(gaps, event, time > before ? time - before : 0);
+}
+
+bool gaps_are_independent(const struct event *event) {
+    return event->attr.freq && event->attr.sample_freq && event->attr.sample_freq <= NS_PER_SECOND;
+}
+
+struct run_gaps gaps_skip_run(struct gaps *gaps, struct thread_gaps *thread,
+                              const struct event *event, int32_t cpu, uint64_t last_time) {
+    struct last_sample *own = last_of_thread(thread, event->index);
+    struct last_sample *last = last_of_counter(gaps, own, event, cpu);
+    struct run_gaps run = thread->switched
+                              ? (struct run_gaps){max_u64(last->time, thread->running_since), 0}
+                              : (struct run_gaps){last->time, *usual_gap(gaps, event)};
+    last->time = last_time;
+    own->ran = ran_until(thread, last_time);
+    return run;
 }
