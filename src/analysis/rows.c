@@ -184,10 +184,15 @@ static bool same_cells(const struct rows *rows, const struct row *a, const struc
     return !a->function || function_mode_letter(a->function) == function_mode_letter(b->function);
 }
 
-const struct row *rows_find(struct rows *rows, const struct row *like) {
+void rows_prepare_finding(struct rows *rows) {
     struct hash_index *index = &rows->index->by_cells;
     for (size_t i = index->count; i < rows->rows.count; i++)
         hash_index_add(index, hash_cells(rows, &rows->rows.items[i]), i);
+}
+
+const struct row *rows_find(struct rows *rows, const struct row *like) {
+    rows_prepare_finding(rows);
+    const struct hash_index *index = &rows->index->by_cells;
     struct hash_probe probe = hash_probe(hash_cells(rows, like));
     while (hash_index_next(index, &probe))
         if (same_cells(rows, &rows->rows.items[probe.position], like))

@@ -45,6 +45,8 @@ DEFINE_AUTO(rows);
 
 // The row with the same cells as one of other rows, whose keys begin with these keys; or NULL.
 const struct row *rows_find(struct rows *rows, const struct row *like);
+// After this, any thread may call rows_find.
+void rows_prepare_finding(struct rows *rows);
 
 // The later parts of a wait that was clipped have time, and no samples.
 static inline bool weights_any(const struct weights *weights) {

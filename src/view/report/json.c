@@ -1,7 +1,12 @@
 #include "view/json.h"
 #include "analysis/quality.h"
 #include "base/text.h"
+#include "base/threads/parallel_print.h"
 #include "view/report/report.h"
+
+enum {
+    ROWS_PER_SLICE = 256
+};
 
 // One event's part of the report.
 struct event_writer {
@@ -71,36 +76,64 @@ static void write_metrics(struct json *json, const struct row_metrics *metrics,
     json_end_object(json);
 }
 
+struct row_list {
+    struct event_writer writer;
+    const struct rows *rows;
+    struct rows *with_children; // NULL if `rows` has them
+    const struct row_metrics *metrics;
+    VEC(const struct row *) shown;
+};
+
+static void write_row(const struct row_list *list, const struct event_writer *writer,
+                      const struct row *row) {
+    struct json *json = writer->json;
+    const struct rows *rows = list->rows;
+    json_object(json, NULL);
+    for (size_t i = 0; i < rows->options.keys.count; i++)
+        write_key(json, rows, row, i);
+    write_weights(writer, row->self);
+    write_children(writer,
+                   (list->with_children ? rows_find(list->with_children, row) : row)->children);
+    if (row->in_kernel)
+        json_u64(json, "kernel_period", row->in_kernel->period);
+    if (row->only_inlined)
+        json_bool(json, "inlined", true);
+    if (list->metrics->metrics.count)
+        write_metrics(json, list->metrics,
+                      row_metrics_at(list->metrics, (size_t)(row - rows->rows.items)));
+    json_end_object(json);
+}
+
+static void write_slice(void *context, size_t index, struct output *text) {
+    const struct row_list *list = context;
+    struct json json = {text, .after_value = index > 0};
+    struct event_writer writer = list->writer;
+    writer.json = &json;
+    for (size_t i = index * ROWS_PER_SLICE;
+         i < min_u64((index + 1) * ROWS_PER_SLICE, list->shown.count); i++)
+        write_row(list, &writer, list->shown.items[i]);
+}
+
 static void write_rows(const struct event_writer *writer, const struct rows *rows,
                        const struct row_metrics *metrics, double percent_limit) {
-    struct json *json = writer->json;
     // Without children, the rows are those of the table, but still tell their children.
     AUTO(rows) *with_children = NULL;
     if (!rows->options.children && rows->profile->events.items[rows->options.event].has_stacks) {
         struct rows_options options = rows->options;
         options.children = true;
         with_children = rows_create(rows->profile, &options);
+        rows_prepare_finding(with_children);
     }
-    json_array(json, "rows");
-    VEC_EACH (row, &rows->rows) {
-        if (!row_is_heavy_enough(rows, row, percent_limit))
-            continue;
-        const struct weights *children =
-            (with_children ? rows_find(with_children, row) : row)->children;
-        json_object(json, NULL);
-        for (size_t i = 0; i < rows->options.keys.count; i++)
-            write_key(json, rows, row, i);
-        write_weights(writer, row->self);
-        write_children(writer, children);
-        if (row->in_kernel)
-            json_u64(json, "kernel_period", row->in_kernel->period);
-        if (row->only_inlined)
-            json_bool(json, "inlined", true);
-        if (metrics->metrics.count)
-            write_metrics(json, metrics, row_metrics_at(metrics, (size_t)(row - rows->rows.items)));
-        json_end_object(json);
-    }
-    json_end_array(json);
+    struct row_list list = {*writer, rows, with_children, .metrics = metrics};
+    VEC_EACH (row, &rows->rows)
+        if (row_is_heavy_enough(rows, row, percent_limit))
+            vec_push(&list.shown, row);
+    json_array(writer->json, "rows");
+    parallel_print(rows->profile->workspace->workers,
+                   (list.shown.count + ROWS_PER_SLICE - 1) / ROWS_PER_SLICE, write_slice, &list,
+                   writer->json->out);
+    json_end_array(writer->json);
+    vec_free(&list.shown);
 }
 
 static void write_completeness(struct json *json, const struct profile *profile, uint32_t event) {
