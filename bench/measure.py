@@ -34,10 +34,11 @@ def output_of(*command: Word) -> bytes:
 
 def cache_afresh(file: pathlib.Path) -> None:
     """As when it was just recorded. What memory pressure left of it may be in small pages."""
-    with file.open("rb") as opened:
-        os.fsync(opened)
-        os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-    subprocess.run(["cat", file], stdout=subprocess.DEVNULL, check=True)
+    for part in file.iterdir() if file.is_dir() else [file]:
+        with part.open("rb") as opened:
+            os.fsync(opened)
+            os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        subprocess.run(["cat", part], stdout=subprocess.DEVNULL, check=True)
 
 
 def run_once(command: Sequence[Word], piped: Optional[pathlib.Path] = None) -> Cost:

@@ -49,9 +49,8 @@ static void add_class(const struct rows *rows, size_t site_class, struct row_gro
         for (uint32_t after = share->last_of_class[site_class]; after;) {
             const struct row_part *part = map_at(&share->parts, after - 1);
             struct weights *weights = share->weights.items + (after - 1) * size;
-            bool added;
-            size_t at = first + map_position(&known, map_upsert(&known, &part->key, &added));
-            if (added)
+            size_t at = first + map_position(&known, map_upsert(&known, &part->key, NULL));
+            if (at >= group->rows.count)
                 vec_push(&group->rows, first_part(rows, part, weights));
             else
                 add_part(rows, &group->rows.items[at], part, weights);

@@ -10,9 +10,12 @@ struct found_run {
     struct sample_run run;
 };
 
+typedef VEC(struct chunk *) chunk_vec;
+
 struct chunk {
     size_t references;
     size_t waiting_stretches; // those of them that order.c holds
+    chunk_vec *heir;          // gets it, to free it later, once nobody holds it; or NULL
     uint8_t *bytes;
     size_t size;
     bool mapped;
@@ -39,7 +42,7 @@ struct found_run *chunk_found_run(struct chunk *chunk, const uint8_t *sample,
 // Lets the system take back the pages of a mapped chunk until they are looked at again.
 void chunk_evict(const struct chunk *chunk);
 
-// For chunk_release.
+// Once nobody holds it.
 void chunk_free(struct chunk *chunk);
 
 static inline void chunk_retain(struct chunk *chunk) {
@@ -48,6 +51,10 @@ static inline void chunk_retain(struct chunk *chunk) {
 
 // Accepts NULL.
 static inline void chunk_release(struct chunk *chunk) {
-    if (chunk && --chunk->references == 0)
+    if (!chunk || --chunk->references)
+        return;
+    if (chunk->heir)
+        vec_push(chunk->heir, chunk);
+    else
         chunk_free(chunk);
 }

@@ -105,12 +105,12 @@ void stream_destroy(struct stream *stream) {
     drop_caches(stream);
     preparation_finish(&stream->own_preparation);
     pipeline_destroy(stream->pipeline);
-    reader_use_workers(stream->reader, NULL);
     function_maps_destroy(stream->functions);
     free(stream->resolvers);
     free(stream->countings);
     error_free(stream->refusal);
     sequencer_destroy(stream->sequencer);
+    reader_use_workers(stream->reader, NULL);
     free(stream);
 }
 

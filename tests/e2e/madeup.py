@@ -331,9 +331,10 @@ class Recording:
         path.write_bytes(self.as_pipe(compressed) if pipe else self.as_file(compressed))
         return path
 
-    def write_directory(self, path: pathlib.Path, files: int = 3,
-                        compressed: int = 0) -> pathlib.Path:
-        """Deals the kernel's records out to the files in turn, but for those before any sample."""
+    def write_directory(self, path: pathlib.Path, files: int = 3, compressed: int = 0,
+                        file_of: dict[bytes, int] | None = None) -> pathlib.Path:
+        """Deals the kernel's records out to the files, in turn unless `file_of` says where each
+        goes, but for those before any sample."""
         path.mkdir()
         kinds = [struct.unpack_from(self.order + "I", record)[0] for record in self.records]
         first = kinds.index(9)
@@ -342,5 +343,7 @@ class Recording:
         (path / "data").write_bytes(self.as_file(compressed, records=self.records[:first]))
         del self.features[24]
         for index in range(files):
-            (path / f"data.{index}").write_bytes(self.stored(rest[index::files], compressed))
+            own = ([each for each in rest if file_of[each] == index] if file_of
+                   else rest[index::files])
+            (path / f"data.{index}").write_bytes(self.stored(own, compressed))
         return path

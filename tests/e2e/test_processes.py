@@ -98,6 +98,7 @@ class Processes(Case):
         self.made.mmap(-1, TEXT, 0x1000, "[kernel.kallsyms]_text", offset=TEXT)
         kernel, expected = "[kernel.kallsyms]", collections.Counter()
         running, buffers = [1, 1, 2, 1026], [[], [], [], []]
+        cpu_of = {}
         for step in range(30000):
             cpu, pid, luck = chance.randrange(4), chance.choice(pids), chance.random()
             stamp = {"time": self.tick(), "cpu": cpu}
@@ -119,6 +120,7 @@ class Processes(Case):
                 self.made.sample(event, pid=pid, ip=TEXT if in_kernel else 0x1000, raw=bytes(700),
                                  mode=MODE_KERNEL if in_kernel else madeup.MODE_USER, **stamp)
                 expected[f"{state[pid]['comm']} {kernel if in_kernel else state[pid]['dso']}"] += 1
+            cpu_of[self.made.records[-1]] = cpu
             buffers[cpu].append(self.made.records.pop())
             if step % 2500 == 2499:
                 self.made.records += buffers[step // 2500 % 4]
@@ -128,6 +130,11 @@ class Processes(Case):
         self.made.records += sum(buffers, [])
         for jobs in 1, 3:
             self.assertEqual(self.counts("comm,dso", "--jobs", jobs), expected)
+        for compressed in 0, 83:
+            folder = self.made.write_directory(self.dir / f"z{compressed}", 4, compressed, cpu_of)
+            self.assertEqual(self.counts("comm,dso", "--jobs", 3, "-i", folder), expected)
+            self.assertEqual(self.assay("script", "--debug-mode", "-i", folder).stdout,
+                             "Misordered timestamps: 0\n")
 
     def test_a_reused_pid_starts_afresh(self):
         self.made.fork(2, 1, time=self.tick())
@@ -277,7 +284,7 @@ class Script(Case):
             expected += [] if pid == 2 else [f"{address:x}" for address in chain]
         self.made.write(self.dir / "perf.data")
         for jobs in 1, 4:
-            text = self.assay("script", "-F", "weight,ip,dso", "--pid", "1,3", "--jobs", jobs).stdout
+            text = self.assay("script", "-F", "weight,ip,dso", "--pid=1,3", "--jobs", jobs).stdout
             self.assertEqual(re.findall(r"\s(\w+) \(/none/", text), expected)
 
 

@@ -201,7 +201,7 @@ static size_t collect_samples(struct order *order, const struct record *record) 
     bool in_runs = allows_run(order, record);
     if (in_runs)
         run = run_at_hand(order, record);
-    reader_skip(order->reader, run.size - record->size);
+    reader_skip(order->reader, run.size - record->size, run.last_time);
     struct stretch *stretch = order->growing;
     if (continues_stretch(order, record) && stretch->first.type == PERF_RECORD_SAMPLE &&
         (!in_runs || (order->samples.count >= MANY_STRETCHES &&

@@ -3,18 +3,11 @@
 #include <inttypes.h>
 
 #include "perfdata/read/header_records.h"
-#include "perfdata/read/source.h"
+#include "perfdata/read/turns.h"
 
 enum {
     MOST_READ_AHEAD = 64 << 20, // bytes, each record counting for at least its entry
-    TURN_SIZE = 64 << 10,
     HUGE_STEP = 2 << 20
-};
-
-// How far one file of a directory has been read.
-struct progress {
-    uint64_t latest;  // the highest time so far
-    uint64_t settled; // the same before its last turn: a ring is only nearly in order
 };
 
 struct reader {
@@ -25,10 +18,8 @@ struct reader {
     VEC(struct record) ahead; // read while opening; each holds its chunk
     size_t ahead_given, ahead_released;
 
-    size_t current; // the part whose turn it is
-    uint64_t turn_bytes;
-    struct progress *progress;
-    uint64_t settled_time;
+    struct turns turns;
+    struct sweeper sweeper;
     bool ended;
 };
 
@@ -50,50 +41,25 @@ static void note_ending(struct reader *reader, struct part *part) {
                   "; using every whole record before that",
                   part->name, part->ending_offset);
     source->truncated |= part->ending != PART_COMPLETE;
-    struct scouts *scouts = TAKE(part->stored.scouts); // they still sweep up after the last rounds
     window_deinit(&part->stored);
-    part->stored.scouts = scouts;
     window_deinit(&part->inflated);
-}
-
-// Gives the turn to the part that is furthest behind. False if all have ended.
-static bool next_turn(struct reader *reader) {
-    struct progress *progress = reader->progress;
-    size_t count = reader->source.parts.count, next = count;
-    uint64_t settled = UINT64_MAX;
-    for (size_t i = 0; i < count; i++) {
-        if (reader->source.parts.items[i].ending != PART_OPEN)
-            continue;
-        settled = min_u64(settled, progress[i].settled);
-        if (next == count || progress[i].latest < progress[next].latest)
-            next = i;
-    }
-    if (next == count)
-        return false;
-    progress[next].settled = progress[next].latest;
-    reader->settled_time = count > 1 ? settled : 0;
-    reader->current = next;
-    reader->turn_bytes = 0;
-    return true;
 }
 
 static enum read_result read_from_parts(struct reader *reader, struct record *record) {
     struct source *source = &reader->source;
     while (!reader->ended) {
-        if (reader->turn_bytes >= TURN_SIZE)
-            next_turn(reader);
-        struct part *part = &source->parts.items[reader->current];
+        if (!turns_left(&reader->turns))
+            turns_next(&reader->turns, source);
+        struct part *part = &source->parts.items[reader->turns.current];
         enum read_result result = part_next(part, &source->header, record);
         if (result == READ_IDLE)
             return result;
         if (result == READ_END) {
             note_ending(reader, part);
-            reader->ended = reader->error || !next_turn(reader);
+            reader->ended = reader->error || !turns_next(&reader->turns, source);
             continue;
         }
-        struct progress *progress = &reader->progress[reader->current];
-        progress->latest = max_u64(progress->latest, record->time);
-        reader->turn_bytes += record->size;
+        turns_take(&reader->turns, record->size, record->time);
         if (record->type >= RECORD_FIRST_SYNTHETIC)
             reader->error = error_wrap(header_take_record(&source->header, record, source->notes),
                                        "cannot read %s", part->name);
@@ -114,22 +80,24 @@ static __attribute__((noinline)) enum read_result next_slowly(struct reader *rea
     }
     enum read_result result = read_from_parts(reader, record);
     struct source *source = &reader->source;
-    bool plain = source->parts.count == 1 && !source->header.big_endian && !reader->ended;
-    reader->quick = plain ? source->parts.items : NULL;
+    bool plain = !source->header.big_endian && !reader->ended;
+    reader->quick = plain ? &source->parts.items[reader->turns.current] : NULL;
     return result;
 }
 
 enum read_result reader_next(struct reader *reader, struct record *record) {
-    if (reader->quick && part_next_quickly(reader->quick, &reader->source.header, record))
-        return READ_RECORD;
-    return next_slowly(reader, record);
+    if (!reader->quick || !turns_left(&reader->turns) ||
+        !part_next_quickly(reader->quick, &reader->source.header, record))
+        return next_slowly(reader, record);
+    turns_take(&reader->turns, record->size, record->time);
+    return READ_RECORD;
 }
 
 size_t reader_skip_in_order(struct reader *reader, uint64_t *time) {
     if (!reader->quick)
         return 0;
     struct window *window = part_window(reader->quick);
-    size_t left = window_left(window), skipped = 0;
+    size_t left = reader_at_hand(reader), skipped = 0;
     uint64_t last = *time;
     while (part_has_kernel_record(window->at + skipped, left - skipped)) {
         struct record record;
@@ -139,18 +107,22 @@ size_t reader_skip_in_order(struct reader *reader, uint64_t *time) {
         last = record.time;
         skipped += record.size;
     }
-    window->at += skipped;
+    reader_skip(reader, skipped, last);
     *time = last;
     return skipped;
 }
 
 size_t reader_at_hand(const struct reader *reader) {
-    return reader->quick ? window_left(part_window(reader->quick)) : 0;
+    return reader->quick
+               ? min_u64(window_left(part_window(reader->quick)), turns_left(&reader->turns))
+               : 0;
 }
 
-void reader_skip(struct reader *reader, size_t size) {
-    if (size)
-        part_window(reader->quick)->at += size;
+void reader_skip(struct reader *reader, size_t size, uint64_t last_time) {
+    if (!size)
+        return;
+    part_window(reader->quick)->at += size;
+    turns_take(&reader->turns, size, last_time);
 }
 
 static bool ends_preamble(const struct record *record) {
@@ -161,7 +133,7 @@ static bool ends_preamble(const struct record *record) {
 // The records before the first sample complete the header.
 static struct error *read_ahead(struct reader *reader) {
     struct source *source = &reader->source;
-    reader->progress = NEW_ARRAY(struct progress, source->parts.count);
+    turns_init(&reader->turns, source);
     struct record record;
     for (uint64_t bytes = 0; bytes < MOST_READ_AHEAD;) {
         enum read_result result = read_from_parts(reader, &record);
@@ -212,8 +184,9 @@ void reader_destroy(struct reader *reader) {
         chunk_release(reader->ahead.items[i].chunk);
     vec_free(&reader->ahead);
     source_deinit(&reader->source);
+    sweeper_use_workers(&reader->sweeper, NULL);
     error_free(reader->error);
-    free(reader->progress);
+    turns_deinit(&reader->turns);
     free(reader);
 }
 
@@ -221,28 +194,33 @@ const struct header *reader_header(const struct reader *reader) {
     return &reader->source.header;
 }
 
-void reader_use_workers(struct reader *reader, struct workers *workers) {
-    const struct header *header = &reader->source.header;
-    struct window *window = &reader->source.parts.items[0].stored;
-    scouts_destroy(TAKE(window->scouts));
-    if (!workers || reader->ended || reader->source.parts.count > 1 || !header->events.count ||
-        window->kind != WINDOW_MAPPED || window->end_offset + window->step > window->limit)
-        return;
+static void send_scouts(struct reader *reader, struct window *window, struct workers *workers) {
+    const struct source *source = &reader->source;
+    const struct event *first = source->header.events.items[0];
     // Samples with stacks go by so fast that mapping them matters, and a huge page of the page
-    // cache is mapped in one fault. For others, such steps would only cost memory.
-    bool has_stacks = header->events.items[0]->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+    // cache is mapped in one fault. For others, and for many files, such steps would only cost
+    // memory.
+    bool is_huge = first->attr.sample_type & PERF_SAMPLE_CALLCHAIN && source->parts.count == 1;
     struct scouted_range range = {window->fd, window->end_offset, window->limit,
-                                  has_stacks ? HUGE_STEP : window->step,
-                                  head_layout_of(header->events.items[0])};
-    window->scouts = scouts_create(workers, range);
+                                  is_huge ? HUGE_STEP : window->step, head_layout_of(first)};
+    window->scouts = scouts_create(workers, &reader->sweeper, range,
+                                   workers_count(workers) / source->parts.count);
+}
+
+void reader_use_workers(struct reader *reader, struct workers *workers) {
+    sweeper_use_workers(&reader->sweeper, workers);
+    VEC_EACH (part, &reader->source.parts) {
+        struct window *window = &part->stored;
+        scouts_destroy(TAKE(window->scouts));
+        if (workers && !reader->ended && reader->source.header.events.count &&
+            part->ending == PART_OPEN && window->kind == WINDOW_MAPPED &&
+            window->end_offset + window->step <= window->limit)
+            send_scouts(reader, window, workers);
+    }
 }
 
 void reader_sweep(struct reader *reader, struct chunk *idle) {
-    struct scouts *scouts = reader->source.parts.items[0].stored.scouts;
-    if (scouts)
-        scouts_sweep(scouts, idle);
-    else if (idle)
-        chunk_evict(idle);
+    sweeper_sweep(&reader->sweeper, idle);
 }
 
 const struct layout *reader_layout(const struct reader *reader) {
@@ -250,7 +228,7 @@ const struct layout *reader_layout(const struct reader *reader) {
 }
 
 uint64_t reader_settled_time(const struct reader *reader) {
-    return reader->settled_time;
+    return reader->turns.settled_time;
 }
 
 void reader_note(const struct reader *reader, const char *text) {

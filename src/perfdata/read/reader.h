@@ -33,8 +33,8 @@ DEFINE_AUTO(reader);
 
 const struct header *reader_header(const struct reader *reader);
 
-// Lets workers go ahead of the reader, where the input is one large file; see scouts.h. NULL calls
-// them back, which must be done before the pool is destroyed.
+// Lets workers go ahead of the reader, where the input is large and mapped; see scouts.h. NULL
+// calls them back, which must be done before the pool is destroyed.
 void reader_use_workers(struct reader *reader, struct workers *workers);
 
 // Gives every record, with what compressed records hold in their place. The record is valid until
@@ -46,9 +46,8 @@ size_t reader_skip_in_order(struct reader *reader, uint64_t *time);
 // How many bytes directly follow the last record in its chunk, as they are to be read; maybe 0.
 size_t reader_at_hand(const struct reader *reader);
 // Passes over that many of them, which must be whole records of the kernel's.
-void reader_skip(struct reader *reader, size_t size);
-// The files of a directory are read in turns and have no rounds. Instead, no record still to come
-// is expected to be older than this. It is 0 for any other input.
+void reader_skip(struct reader *reader, size_t size, uint64_t last_time);
+// What a directory has in place of rounds; see turns.h.
 uint64_t reader_settled_time(const struct reader *reader);
 // For a warning about this input; the text follows its name.
 void reader_note(const struct reader *reader, const char *text);

@@ -5,13 +5,9 @@
 enum {
     OVERLAP = 1 << 16, // a record that starts in a chunk also ends in it
     MOST_AHEAD = 32,
-    MOST_LENT = 256,
-    MOST_UNSWEPT = 2,
     RECORDS_TO_CONVINCE = 4,
     HIGHEST_LIKELY_TYPE = 127
 };
-
-typedef VEC(struct chunk *) chunk_vec;
 
 struct scout {
     struct task task;
@@ -21,21 +17,11 @@ struct scout {
     size_t end;          // of the last record that starts in it, if the guess was right
 };
 
-// Changing the address space is slow, so a worker does that too.
-struct sweeper {
-    struct task task;
-    chunk_vec spent; // to unmap
-    chunk_vec idle;  // to evict; the reading thread releases them
-};
-
 struct scouts {
     struct workers *workers;
     struct scouted_range range;
     uint64_t next_offset; // of the first chunk that has no scout yet
-    chunk_vec lent;       // to the reader, oldest first; each is held here too
-    chunk_vec idle;       // for the next sweep
-    struct sweeper sweeper;
-    size_t taken_since_sweep;
+    struct sweeper *sweeper;
     size_t oldest, started, count;
     struct scout ring[];
 };
@@ -88,12 +74,6 @@ static size_t find_runs(struct chunk *chunk, size_t own_size) {
     return chunk->size;
 }
 
-static void release_all(chunk_vec *chunks) {
-    VEC_EACH (chunk, chunks)
-        chunk_release(*chunk);
-    vec_free(chunks);
-}
-
 static void run_scout(void *context, size_t worker) {
     (void)worker;
     struct scout *scout = context;
@@ -104,49 +84,6 @@ static void run_scout(void *context, size_t worker) {
         return;
     scout->chunk->layout = range->layout;
     scout->end = find_runs(scout->chunk, min_u64(left, range->step));
-}
-
-static void run_sweeper(void *context, size_t worker) {
-    (void)worker;
-    struct sweeper *sweeper = context;
-    release_all(&sweeper->spent);
-    VEC_EACH (chunk, &sweeper->idle)
-        chunk_evict(*chunk);
-}
-
-// Where only this reference is left, no other thread can touch the chunk's count.
-static void hand_over_spent(struct scouts *scouts) {
-    size_t kept = 0, excess = scouts->lent.count - min_u64(scouts->lent.count, MOST_LENT);
-    for (size_t i = 0; i < scouts->lent.count; i++) {
-        struct chunk *chunk = scouts->lent.items[i];
-        if (chunk->references == 1)
-            vec_push(&scouts->sweeper.spent, chunk);
-        else if (i < excess)
-            chunk_release(chunk);
-        else
-            scouts->lent.items[kept++] = chunk;
-    }
-    scouts->lent.count = kept;
-}
-
-void scouts_sweep(struct scouts *scouts, struct chunk *idle) {
-    struct sweeper *sweeper = &scouts->sweeper;
-    if (idle) {
-        chunk_retain(idle);
-        vec_push(&scouts->idle, idle);
-    }
-    // On a busy machine the sweeper may get no CPU, and the pages would pile up meanwhile.
-    if (scouts->taken_since_sweep > scouts->count + MOST_UNSWEPT)
-        workers_wait(scouts->workers, &sweeper->task);
-    if (!workers_is_done(scouts->workers, &sweeper->task))
-        return;
-    scouts->taken_since_sweep = 0;
-    release_all(&sweeper->idle);
-    sweeper->idle = scouts->idle;
-    scouts->idle = (chunk_vec){0};
-    hand_over_spent(scouts);
-    if (sweeper->spent.count || sweeper->idle.count)
-        workers_start(scouts->workers, &sweeper->task);
 }
 
 static void send_out(struct scouts *scouts) {
@@ -170,15 +107,15 @@ static struct scout call_back_oldest(struct scouts *scouts) {
     return *scout;
 }
 
-struct scouts *scouts_create(struct workers *workers, struct scouted_range range) {
-    size_t count = min_u64(workers_count(workers), MOST_AHEAD);
+struct scouts *scouts_create(struct workers *workers, struct sweeper *sweeper,
+                             struct scouted_range range, size_t ahead) {
+    size_t count = min_u64(max_u64(ahead, 1), MOST_AHEAD);
     struct scouts *scouts = mem_zeroed(1, sizeof *scouts + count * sizeof(struct scout));
     scouts->workers = workers;
     scouts->range = range;
     scouts->next_offset = range.start / range.step * range.step;
     scouts->count = count;
-    scouts->sweeper.task = (struct task){run_sweeper, &scouts->sweeper, .length = TASK_BRIEF,
-                                         .jumps_queue = true, .state = TASK_DONE};
+    scouts->sweeper = sweeper;
     send_out(scouts);
     return scouts;
 }
@@ -188,10 +125,6 @@ void scouts_destroy(struct scouts *scouts) {
         return;
     while (scouts->started)
         chunk_release(call_back_oldest(scouts).chunk);
-    workers_wait(scouts->workers, &scouts->sweeper.task);
-    release_all(&scouts->sweeper.idle);
-    release_all(&scouts->idle);
-    release_all(&scouts->lent);
     free(scouts);
 }
 
@@ -199,14 +132,12 @@ struct chunk *scouts_take(struct scouts *scouts, uint64_t offset, uint64_t size,
                           size_t *to) {
     while (scouts->started && scouts->ring[scouts->oldest].offset <= offset) {
         struct scout scout = call_back_oldest(scouts);
-        scouts->taken_since_sweep++;
-        scouts_sweep(scouts, NULL);
+        sweeper_sweep(scouts->sweeper, NULL);
         send_out(scouts);
         if (scout.chunk && offset + size <= scout.offset + scout.end) {
             *from = offset - scout.offset;
             *to = scout.end;
-            chunk_retain(scout.chunk);
-            vec_push(&scouts->lent, scout.chunk);
+            scout.chunk->heir = &scouts->sweeper->spent;
             return scout.chunk;
         }
         chunk_release(scout.chunk);

@@ -13,6 +13,8 @@
 enum {
     MAPPED_STEP = 512 << 10,
     HEAP_STEP = 256 << 10, // also for each of a directory's many files
+    ALL_STEPS = 16 << 20,  // of those, as several chunks of each are held at once
+    SMALLEST_STEP = 64 << 10,
     WRITER_PATIENCE_MS = 2000
 };
 
@@ -178,6 +180,10 @@ static struct error *open_directory(struct source *source, const char *folder) {
             error = open_ring_file(source, folder, entries[i]->d_name);
         free(entries[i]);
     }
+    VEC_EACH (part, &source->parts)
+        while (part->stored.step > SMALLEST_STEP &&
+               part->stored.step * source->parts.count > ALL_STEPS)
+            part->stored.step /= 2;
     return error;
 }
 
