@@ -124,15 +124,17 @@ struct error *convert_recording(struct workspace *workspace, struct input *input
     if (options->repair)
         disguise_tracepoints(rewrite_header(rewrite), workspace->notes);
 
+    bool from_directory = reader_layout(input->reader)->container == CONTAINER_DIRECTORY;
+    struct writer_options how = options->writer;
+    how.groups_samples = from_directory || options->unwind;
     AUTO_STAGED_FILE struct staged_file file = {0};
     AUTO(writer) *writer = NULL;
     if (str_equal(options->path, "-")) {
-        TRY(writer_open_fd(STDOUT_FILENO, "standard output", options->writer,
-                           rewrite_header(rewrite), &writer));
+        TRY(writer_open_fd(STDOUT_FILENO, "standard output", how, rewrite_header(rewrite),
+                           &writer));
     } else {
         TRY(staged_file_open(&file, options->path, 0600));
-        TRY(writer_open_fd(file.out.fd, options->path, options->writer, rewrite_header(rewrite),
-                           &writer));
+        TRY(writer_open_fd(file.out.fd, options->path, how, rewrite_header(rewrite), &writer));
     }
     CLEANUP(missing_ids_deinit) struct missing_ids missing = {0};
     struct copy copy = {.workspace = workspace,
@@ -140,8 +142,7 @@ struct error *convert_recording(struct workspace *workspace, struct input *input
                         .input = input,
                         .rewrite = rewrite,
                         .writer = writer,
-                        .from_directory =
-                            reader_layout(input->reader)->container == CONTAINER_DIRECTORY};
+                        .from_directory = from_directory};
     TRY(options->unwind ? copy_unwound(&copy) : copy_records(&copy, options->repair));
     rewrite_update_header(rewrite);
     missing_ids_fill_in(&missing, rewrite_header(rewrite));

@@ -42,7 +42,8 @@ struct error *file_series_open(struct file_series *series) {
     const struct staged_file *staged = &series->file.staged;
     TRY(output_file_open(&series->file, options->path));
     struct writer_options how = {.pipe = str_equal(options->path, "-"),
-                                 .compression = options->compression};
+                                 .compression = options->compression,
+                                 .groups_samples = true};
     TRY(writer_open_fd(staged->out.fd, staged->path, how, series->header, &series->writer));
     return writer_flush(series->writer);
 }

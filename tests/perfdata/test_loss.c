@@ -6,7 +6,8 @@
 #include "support/check.h"
 #include "support/made_up.h"
 
-static const struct writer_options containers[] = {{false, 0}, {true, 0}, {false, 1}, {true, 1}};
+static const struct writer_options containers[] = {
+    {0}, {.pipe = true}, {.compression = 1}, {.pipe = true, .compression = 1}};
 
 static void add_samples(struct made_up *made, uint64_t count, uint64_t in_a_round) {
     uint64_t seed = 1;
@@ -77,8 +78,9 @@ static void an_abandoned_file_has_all_that_was_flushed_and_its_names(void **stat
         AUTO_MADE_UP struct made_up made = made_up_init();
         add_samples(&made, 30000, 7000);
         struct writer *writer = NULL;
-        assert_ok(writer_open_fd(made.fd, "file", (struct writer_options){false, compression},
-                                 &made.header, &writer));
+        assert_ok(writer_open_fd(made.fd, "file",
+                                 (struct writer_options){.compression = compression}, &made.header,
+                                 &writer));
         writer_add(writer, made.records.data, made.records.size);
         assert_ok(writer_flush(writer));
         writer_destroy(writer);

@@ -30,7 +30,8 @@ static void samples_come_by_time_and_then_by_place(void **state) {
         AUTO_MADE_UP struct made_up made = made_up_init();
         made_up_event(&made, "clock", FIELDS);
         uint64_t count = add_rounds(&made, round & 1, &seed);
-        made_up_write(&made, (struct writer_options){round & 2, round & 4 ? 1 : 0});
+        made_up_write(&made,
+                      (struct writer_options){.pipe = round & 2, .compression = round & 4 ? 1 : 0});
         AUTO(reader) *reader = made_up_read(&made);
         AUTO(order) *order = order_create(reader);
         struct sample_head head, previous = {0};
@@ -45,6 +46,55 @@ static void samples_come_by_time_and_then_by_place(void **state) {
         }
         assert_int_equal(count, 0);
     }
+}
+
+// Threads in turns, with other records between them, at times that now and then tie.
+static void add_in_order_of_time(struct made_up *made, uint64_t seed) {
+    const struct event *event = made_up_event(made, "clock", FIELDS | PERF_SAMPLE_TID);
+    for (uint64_t step = 0, time = 1; step < 20000; step++, time += random_next(&seed) % 100) {
+        int32_t tid = 1 + (int32_t)(random_next(&seed) % 4);
+        struct stamp stamp = made_up_stamp(event, tid, time);
+        if (step % 500 == 499)
+            made_up_end_round(made);
+        else if (random_next(&seed) % 5 == 0)
+            encode_comm(&made->records, &stamp, &(struct comm_record){tid, tid, false, "name"});
+        else
+            made_up_sample(made, event,
+                           (struct sample){.head = {.ip = step, .time = time, .tid = tid}});
+    }
+}
+
+static size_t count_changes_of_thread(struct made_up *made) {
+    AUTO(reader) *reader = made_up_read(made);
+    struct sample_head head, previous = {0};
+    size_t changes = 0;
+    for (struct record record; reader_next(reader, &record) == READ_RECORD;)
+        if (record.type == PERF_RECORD_SAMPLE && sample_parse_head(&record, &head)) {
+            changes += head.tid != previous.tid;
+            previous = head;
+        }
+    return changes;
+}
+
+static void grouping_by_thread_changes_nothing_for_a_reader_that_sorts(void **state) {
+    (void)state;
+    AUTO_MADE_UP struct made_up made = made_up_init();
+    add_in_order_of_time(&made, 1);
+    struct output read[2] = {0};
+    size_t changes[2];
+    for (size_t groups = 0; groups < 2; groups++) {
+        made_up_write(&made, (struct writer_options){.groups_samples = groups});
+        changes[groups] = count_changes_of_thread(&made);
+        AUTO(reader) *reader = made_up_read(&made);
+        AUTO(order) *order = order_create(reader);
+        for (struct record record; order_next(order, &record) == READ_RECORD;)
+            output_bytes(&read[groups], record.bytes, record.size);
+    }
+    assert_true(changes[1] < changes[0] / 5);
+    assert_int_equal(read[0].size, read[1].size);
+    assert_memory_equal(read[0].data, read[1].data, read[0].size);
+    output_deinit(&read[0]);
+    output_deinit(&read[1]);
 }
 
 // Times, with | for the end of a round, and . where live input is idle.
@@ -122,6 +172,7 @@ static void live_input_passes_its_pauses_on(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(samples_come_by_time_and_then_by_place),
+        cmocka_unit_test(grouping_by_thread_changes_nothing_for_a_reader_that_sorts),
         cmocka_unit_test(a_round_releases_only_what_the_one_before_it_saw),
         cmocka_unit_test(live_input_passes_its_pauses_on),
     };

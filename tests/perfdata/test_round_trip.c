@@ -4,7 +4,8 @@
 #include "support/check.h"
 #include "support/made_up.h"
 
-static const struct writer_options containers[] = {{false, 0}, {true, 0}, {false, 1}, {true, 3}};
+static const struct writer_options containers[] = {
+    {0}, {.pipe = true}, {.compression = 1}, {.pipe = true, .compression = 3}};
 
 #define EVERY_FIELD (((UINT64_C(1) << 25) - 1) & ~(uint64_t)PERF_SAMPLE_WEIGHT)
 

@@ -116,7 +116,8 @@ static void they_agree_on_random_recordings(void **state) {
                 add_ring(&made, round, cpu, &seed);
             made_up_end_round(&made);
         }
-        made_up_write(&made, (struct writer_options){trial & 1, trial & 2 ? 1 : 0});
+        made_up_write(&made,
+                      (struct writer_options){.pipe = trial & 1, .compression = trial & 2 ? 1 : 0});
         struct profile_options options = {.without_time = trial & 4};
         if (trial & 8)
             options.filter = (struct filter_options){.tids = "1,3", .time = "0.000002,0.000009"};

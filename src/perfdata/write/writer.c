@@ -10,6 +10,7 @@
 #include "perfdata/read/decode.h"
 #include "perfdata/write/encode.h"
 #include "perfdata/write/framing.h"
+#include "perfdata/write/grouping.h"
 
 enum {
     RECORDS_SIZE_OFFSET = 48, // in the file's header
@@ -37,7 +38,9 @@ struct writer {
     struct output pending;
     VEC(struct boundary) boundaries;
     uint64_t written, written_samples;
-    uint64_t samples; // added
+    uint64_t samples; // stored
+    bool groups_samples;
+    struct grouping grouping;
 
     ZSTD_CCtx *zstd; // NULL without compression
     struct output batch;
@@ -141,7 +144,8 @@ static void count_sample(struct writer *writer, const uint8_t *bytes) {
 }
 
 // `size` includes any payload. Only the kernel's records are compressed, as in perf.
-static void add_record(struct writer *writer, const uint8_t *bytes, size_t size) {
+static void store_record(void *context, const uint8_t *bytes, size_t size) {
+    struct writer *writer = context;
     uint32_t type = load_u32(bytes);
     bool compressed = writer->zstd && type < RECORD_FIRST_SYNTHETIC;
     if (!compressed || writer->batch.size + size > BATCH_SIZE)
@@ -151,9 +155,19 @@ static void add_record(struct writer *writer, const uint8_t *bytes, size_t size)
         count_sample(writer, bytes);
     if (!compressed)
         mark_boundary(writer);
-    writer->round_has_records |= type < RECORD_FIRST_SYNTHETIC;
     if (writer->pending.size >= FLUSH_SIZE)
         write_records(writer);
+}
+
+static void add_record(struct writer *writer, const uint8_t *bytes, size_t size) {
+    writer->round_has_records |= load_u32(bytes) < RECORD_FIRST_SYNTHETIC;
+    if (writer->groups_samples) {
+        struct record record = {0};
+        decode_record(writer->framing.header, bytes, &record);
+        if (grouping_hold(&writer->grouping, &record, (struct record_sink){store_record, writer}))
+            return;
+    }
+    store_record(writer, bytes, size);
 }
 
 static void catch_up(struct writer *writer) {
@@ -237,6 +251,7 @@ static struct error *failure(const struct writer *writer) {
 
 struct error *writer_flush(struct writer *writer) {
     catch_up(writer);
+    grouping_flush(&writer->grouping, (struct record_sink){store_record, writer});
     end_batch(writer);
     write_records(writer);
     return failure(writer);
@@ -269,9 +284,11 @@ struct error *writer_finish(struct writer *writer) {
     return failure(writer);
 }
 
-static struct error *start(struct writer *made, int compression, const struct header *header,
-                           struct writer **started) {
+static struct error *start(struct writer *made, struct writer_options options,
+                           const struct header *header, struct writer **started) {
     AUTO(writer) *writer = made;
+    int compression = options.compression;
+    writer->groups_samples = options.groups_samples;
     writer->framing.header = header;
     if (compression) {
         writer->zstd = ZSTD_createCCtx();
@@ -303,17 +320,15 @@ static struct writer *create_on(int fd, const char *name, bool pipe) {
 
 struct error *writer_open_fd(int fd, const char *name, struct writer_options options,
                              const struct header *header, struct writer **writer) {
-    return start(create_on(fd, name, options.pipe), options.compression, header, writer);
+    return start(create_on(fd, name, options.pipe), options, header, writer);
 }
 
 struct error *writer_open_memory(struct output *memory, struct writer_options options,
                                  const struct header *header, struct writer **opened) {
     struct writer *writer = create_on(-1, "memory", true);
     writer->memory = memory;
-    return start(writer, options.compression, header, opened);
+    return start(writer, options, header, opened);
 }
-
-// A new file, because whoever could open the old one must not read the new recording through it.
 
 void writer_destroy(struct writer *writer) {
     if (!writer)
@@ -322,6 +337,7 @@ void writer_destroy(struct writer *writer) {
     error_free(writer->error);
     output_deinit(&writer->pending);
     output_deinit(&writer->batch);
+    grouping_deinit(&writer->grouping);
     vec_free(&writer->boundaries);
     ZSTD_freeCCtx(writer->zstd);
     free(writer->name);
@@ -333,14 +349,16 @@ bool writer_failed(const struct writer *writer) {
 }
 
 uint64_t writer_samples(const struct writer *writer) {
-    return writer->failed ? writer->written_samples : writer->samples;
+    return writer->failed ? writer->written_samples
+                          : writer->samples + writer->grouping.samples.count;
 }
 
 uint64_t writer_size(const struct writer *writer) {
-    return writer->written + writer->pending.size;
+    return writer->written + writer->pending.size +
+           (writer->zstd ? 0 : writer->grouping.bytes.size);
 }
 
 uint64_t writer_plain_size(const struct writer *writer) {
-    return writer_size(writer) + writer->inflated_bytes - writer->compressed_bytes +
-           writer->batch.size;
+    return writer->written + writer->pending.size + writer->inflated_bytes -
+           writer->compressed_bytes + writer->batch.size + writer->grouping.bytes.size;
 }

@@ -6,8 +6,9 @@
 #include "perfdata/record.h"
 
 struct writer_options {
-    bool pipe;       // the pipe format; implied for "-", for memory, and where one cannot seek
-    int compression; // a zstd level from 1 to 22, or 0 for none
+    bool pipe;           // the pipe format; implied for "-", for memory, and where one cannot seek
+    int compression;     // a zstd level from 1 to 22, or 0 for none
+    bool groups_samples; // for records that come in the order of time; see grouping.h
 };
 
 struct writer;
