@@ -371,28 +371,10 @@ static bool allows_runs(void *context, const struct event *event) {
            !event->defers_callchain && !sequencer->off_cpu && !sequencer->has_jitdump;
 }
 
-// The sum of the scaled periods, each rounded by itself as a worker will.
-static uint64_t scaled_sum(const struct ordered *run, struct interval scale) {
-    if (scale.enabled <= scale.running)
-        return run->run.period;
-    uint64_t sum = 0;
-    struct record record = run->record;
-    struct sample_head head;
-    for (uint32_t at = 0; at < run->run.size; at += record.size) {
-        record.bytes = run->record.bytes + at;
-        record.size = load_u16(record.bytes + 6);
-        if (record.size > run->run.size - at || record.size < RECORD_HEADER_SIZE ||
-            !sample_parse_head(&record, &head))
-            break;
-        sum += interval_scale(scale, head.period);
-    }
-    return sum;
-}
-
 // Its first sample has been added.
 static struct item_run add_rest_of_run(struct sequencer *sequencer, const struct ordered *run) {
     struct event_state *state = state_of(sequencer, run->record.event);
-    uint64_t scaled = scaled_sum(run, state->readings.scale);
+    uint64_t scaled = run_scaled_period(run, state->readings.scale);
     struct weights rest = {run->run.count, run->run.period, scaled, state->is_clock ? scaled : 0};
     weights_subtract(&rest, &sequencer->sample.item.weights);
     weights_add(&state->totals.weights, &rest);

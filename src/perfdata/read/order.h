@@ -11,6 +11,8 @@
 // which change threads and mappings. For those, whole runs of one thread's samples are given in one
 // step. A run starts where its first sample belongs, and ends before the next record that concerns
 // its process (see barriers.h). So it may overlap other runs in time, but never a change to itself.
+// On request it overlaps no run of its own thread either, so that the gaps between its samples are
+// true.
 #pragma once
 
 #include "perfdata/read/reader.h"

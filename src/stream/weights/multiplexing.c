@@ -91,3 +91,20 @@ struct interval readings_add(struct event_readings *readings, const struct count
         .running = running, .enabled = running + (missed > running / LEAST_SHARE ? missed : 0)};
     return readings->scale;
 }
+
+uint64_t run_scaled_period(const struct ordered *run, struct interval scale) {
+    if (scale.enabled <= scale.running)
+        return run->run.period;
+    uint64_t sum = 0;
+    struct record record = run->record;
+    struct sample_head head;
+    for (uint32_t at = 0; at < run->run.size; at += record.size) {
+        record.bytes = run->record.bytes + at;
+        record.size = load_u16(record.bytes + 6);
+        if (record.size > run->run.size - at || record.size < RECORD_HEADER_SIZE ||
+            !sample_parse_head(&record, &head))
+            break;
+        sum += interval_scale(scale, head.period);
+    }
+    return sum;
+}

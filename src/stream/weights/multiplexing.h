@@ -42,3 +42,6 @@ void readings_look_ahead(struct event_readings *readings, struct lookahead *ahea
 // never ran in it; the next one then makes up for that time.
 struct interval readings_add(struct event_readings *readings, const struct counter_reading *reading,
                              uint64_t *growth);
+
+// The sum of the scaled periods, each rounded by itself as a worker will.
+uint64_t run_scaled_period(const struct ordered *run, struct interval scale);
