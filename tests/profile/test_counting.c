@@ -193,9 +193,11 @@ static void they_agree_on_time_that_is_estimated(void **state) {
 static void they_agree_on_the_corpus(void **state) {
     (void)state;
     const char *shared = getenv("ASSAY_SHARED");
-    AUTO_FREE char *pattern = str_format("%s/*/*.data*", shared ? shared : SHARED);
+    char *pattern = str_format("%s/*/*.data*", shared ? shared : SHARED);
     glob_t found;
-    if (glob(pattern, 0, NULL, &found) != 0)
+    int failure = glob(pattern, 0, NULL, &found);
+    free(pattern); // skipping jumps past cleanups
+    if (failure)
         skip_inapplicable("the folder of public recordings is absent");
     size_t described = 0;
     for (size_t i = 0; i < found.gl_pathc; i++)
