@@ -166,3 +166,19 @@ void uprobe_remove(const struct kernel *kernel, const char *tracepoint) {
     if (!error_discard(tracefs_open(&tracefs, kernel)))
         write_definition(&tracefs, line);
 }
+
+char *uprobe_definitions(const struct kernel *kernel) {
+    AUTO_TRACEFS struct tracefs tracefs = {0};
+    char *text = error_discard(tracefs_open(&tracefs, kernel))
+                     ? NULL
+                     : kernel_text(kernel, "%s/uprobe_events", tracefs.root);
+    return text ? text : str_copy("");
+}
+
+// A definition begins with "p:GROUP/NAME ", or with "r:" for a return.
+bool uprobe_is_among(const char *definitions, const char *tracepoint) {
+    const char *colon = strchr(tracepoint, ':');
+    AUTO_FREE char *name =
+        str_format(":%.*s/%s ", (int)(colon - tracepoint), tracepoint, colon + 1);
+    return strstr(definitions, name);
+}

@@ -15,3 +15,7 @@ MUST_USE struct error *uprobe_resolve(const char *binary, const char *function,
 MUST_USE struct error *uprobe_define(const struct kernel *kernel, struct event_spec *spec);
 // Removes what uprobe_define made. Its events must be closed.
 void uprobe_remove(const struct kernel *kernel, const char *tracepoint);
+
+// The uprobes in tracefs, whoever defined them; never NULL.
+char *uprobe_definitions(const struct kernel *kernel);
+bool uprobe_is_among(const char *definitions, const char *tracepoint);

@@ -1,4 +1,5 @@
 """-e uprobe:BINARY:FUNCTION counts and samples each call, and leaves nothing behind."""
+import os
 import re
 import subprocess
 
@@ -25,6 +26,16 @@ class Uprobe(counting.Case):
         self.assertEqual(+self.samples_by(), {"up": 150})
         self.assertEqual(self.assay("script").stdout.count(" work"), 150)
         self.assertEqual(self.perf("script", "-F", "event").stdout.count("my app:up"), 150)
+
+    def test_no_call_is_missed_when_a_sibling_exits(self):
+        siblings = self.compile("siblings.c")
+        event = f"uprobe:{siblings}:up"
+        self.assertEqual(self.counts("-e", event, siblings, 1), [1000])
+        self.assay("record", "-e", f"{event}/period=1/", siblings, 1)
+        self.assertEqual(+self.samples_by(), {"up": 1000})
+        release = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+        self.only_where(release >= (6, 12), "this kernel misses calls in later generations")
+        self.assertEqual(self.counts("-e", event, siblings, 3), [1000])
 
     def test_probes_are_removed(self):
         for ending in "terminate", "kill":

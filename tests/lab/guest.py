@@ -51,7 +51,7 @@ def fill_root(root, assay, kernel):
     copy_libraries(shutil.copy(assay, root / "bin"), sysroot, root / "lib")
     copy_library("libcapstone.so.?", sysroot, root / "lib")
     copy_library("libgcc_s.so.1", sysroot, root / "lib")
-    for source in (HERE / "programs").glob("*.c"):
+    for source in *(HERE / "programs").glob("*.c"), HERE.parent / "programs/siblings.c":
         output_of("aarch64-linux-gnu-gcc", "-O2", "-g", "-fomit-frame-pointer", "-fno-plt",
                   "-pthread", source, "-o", root / "bin" / source.stem)
     for name in MODULES:

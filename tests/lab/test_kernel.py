@@ -49,3 +49,13 @@ class Kernel(lab.Case):
     def test_tracepoints(self):
         self.sh("assay record -e syscalls:sys_enter_getppid work calls=1")
         self.assertEqual(self.report()[0]["samples"], 1000)
+
+    def test_probes_miss_no_call_silently(self):
+        def calls(options):
+            return float(self.counts(f"-e uprobe:siblings:up {options}")[0]["counter-value"])
+
+        self.assertEqual([calls("siblings 1"), calls("-a siblings 3")], [1000, 1000])
+        if self.kernel_is_at_least(6, 12):
+            self.assertEqual(calls("siblings 3"), 1000)
+        else:
+            self.assertIn("can miss calls", self.sh("assay stat -e uprobe:siblings:up true").stderr)

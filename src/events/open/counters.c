@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "base/cursor.h"
+#include "events/open/anchor.h"
 #include "events/open/fallback.h"
 #include "events/open/opener.h"
 #include "events/open/refusal.h"
@@ -156,6 +157,7 @@ struct error *counters_open(struct event_list *list, const struct target *target
     vec_sort(&opened->all, compare_counters);
     VEC_EACH (counter, &opened->all)
         vec_push(&list->specs.items[counter->event]->event.ids, counter->id);
+    TRY(open_anchors(&opener));
     VEC_EACH (spec, &list->specs)
         note_limits(&opener, *spec);
     if (!options.names_suffice)
@@ -170,12 +172,15 @@ void counters_destroy(struct counters *counters) {
     while (counters->all.count)
         counters->kernel->close(counters->kernel->context,
                                 counters->all.items[--counters->all.count].fd);
+    VEC_EACH (fd, &counters->anchors)
+        counters->kernel->close(counters->kernel->context, *fd);
     VEC_EACH (probe, &counters->probes)
         uprobe_remove(counters->kernel, *probe);
     owned_strings_free(&counters->probes);
     restore_file_limit(counters->file_limit);
     vec_free(&counters->all);
     vec_free(&counters->threads);
+    vec_free(&counters->anchors);
     free(counters);
 }
 

@@ -27,6 +27,7 @@ struct counters {
     const struct event_list *list;
     VEC(struct counter) all; // by thread, then CPU, then event
     thread_vec threads;      // on which events were opened; none if they are CPU-wide
+    VEC(int) anchors;        // descriptors; see anchor.h
     owned_string_vec probes; // the tracepoints of uprobes, to be removed
     uint64_t file_limit;     // to put back, or 0 if it was not raised
 };
