@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 enum {
+    CACHE_LINE = 64,
     HUGE_PAGE = 2 << 20,
     WORTH_GIVING_BACK = 8 << 20
 };
@@ -51,6 +52,12 @@ void *mem_try_block(size_t size) {
 
 void *mem_block(size_t size) {
     return checked(mem_try_block(size));
+}
+
+void *mem_lines(size_t size) {
+    size = round_up(size, CACHE_LINE);
+    return memset(size < HUGE_PAGE ? checked(aligned_alloc(CACHE_LINE, size)) : mem_block(size), 0,
+                  size);
 }
 
 void mem_give_back(size_t freed) {

@@ -47,6 +47,9 @@ void *mem_try_block(size_t size);
 // Returns `memory`, which may be NULL. The functions above do this for large sizes.
 void *mem_advise_huge_pages(void *memory, size_t size);
 __attribute__((returns_nonnull)) void *mem_copy(const void *bytes, size_t size);
+// A zeroed block that starts with a cache line.
+void *mem_lines(size_t size);
+
 // After about so many bytes were freed in small blocks. If that is much, it returns them to the
 // system, as the next blocks may not fit into the gaps.
 void mem_give_back(size_t freed);

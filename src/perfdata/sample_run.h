@@ -16,6 +16,12 @@ struct sample_run {
     uint64_t last_time;
 };
 
+// The sample types that make up a sample's head.
+#define HEAD_FIELDS                                                                                \
+    ((uint64_t)(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |     \
+                PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |      \
+                PERF_SAMPLE_PERIOD))
+
 // Where the fields of a sample's head lie, in bytes from the start of its record; 0 if absent.
 // Compared as bytes.
 struct head_layout {
@@ -39,7 +45,9 @@ static inline void prefetch_later_records(const uint8_t *record, size_t size) {
     enum {
         DISTANCE = 2048
     };
-    if (size >= LARGE_RECORD)
+    if (size <= 64)
+        prefetch((const void *)((uintptr_t)record + DISTANCE));
+    else if (size >= LARGE_RECORD)
         prefetch((const void *)((uintptr_t)record + 4 * size));
     else
         prefetch_bytes((const void *)((uintptr_t)record + DISTANCE), size);

@@ -1,15 +1,20 @@
 #include "profile/counts.h"
 
+#include <assert.h>
+
 #include "base/containers/map.h"
 #include "base/containers/sort.h"
 
 enum {
-    MOST_OWN = 1 << 14,
-    AT_ONCE = 96,
+    FEWEST_SLOTS = 1 << 9, // of a worker's own table, which is emptied when half full
+    MOST_SLOTS = 1 << 15,
+    GROWTH = 8,
+    AT_ONCE = 32,
     PART_BITS = 20, // of a rank, below its position
     SLICES = 256    // of the ranks, each sorted by itself
 };
 
+// One cache line.
 struct counted {
     const struct stack *stack;
     uint32_t context;
@@ -33,9 +38,9 @@ struct context {
 struct own {
     struct map contexts;
     struct context last;
-    struct counted waiting[AT_ONCE];
-    size_t waiting_count;
-    struct table table;
+    // Entries lie in their slots, so a sample touches one line. A free slot has no stack.
+    struct counted *slots;
+    size_t slot_count, used;
 };
 
 struct entry_counts {
@@ -68,7 +73,7 @@ void entry_counts_destroy(struct entry_counts *counts) {
     if (!counts)
         return;
     for (size_t i = 0; i < workers_count(counts->workers); i++) {
-        table_free(&counts->own[i].table);
+        free(counts->own[i].slots);
         map_deinit(&counts->own[i].contexts);
     }
     for (size_t i = 0; i < LOCK_SHARDS; i++) {
@@ -97,8 +102,12 @@ uint32_t entry_counts_context(struct entry_counts *counts, size_t worker,
 
 // Adding.
 
+static inline uint64_t hash_key(const struct stack *stack, uint32_t context) {
+    return hash_u64((uintptr_t)stack + context * HASH_MULTIPLIER);
+}
+
 static inline uint64_t hash_of(const struct counted *item) {
-    return hash_u64((uintptr_t)item->stack + item->context * HASH_MULTIPLIER);
+    return hash_key(item->stack, item->context);
 }
 
 static inline int compare_ranks(const struct counted *a, const struct counted *b) {
@@ -107,20 +116,26 @@ static inline int compare_ranks(const struct counted *a, const struct counted *b
                                 : compare_u64(a->place, b->place);
 }
 
+static inline bool is_same(const struct counted *a, const struct counted *b) {
+    return a->stack == b->stack && a->context == b->context;
+}
+
+static inline void absorb(struct counted *known, const struct counted *more) {
+    weights_add(&known->weights, &more->weights);
+    if (compare_ranks(more, known) < 0) {
+        known->turn = more->turn;
+        known->time = more->time;
+        known->place = more->place;
+    }
+}
+
 static inline void table_add(struct table *table, const struct counted *more, uint64_t hash) {
     struct hash_probe probe = hash_probe(hash);
-    while (hash_index_next(&table->index, &probe)) {
-        struct counted *known = &table->items.items[probe.position];
-        if (known->stack != more->stack || known->context != more->context)
-            continue;
-        weights_add(&known->weights, &more->weights);
-        if (compare_ranks(more, known) < 0) {
-            known->turn = more->turn;
-            known->time = more->time;
-            known->place = more->place;
+    while (hash_index_next(&table->index, &probe))
+        if (is_same(&table->items.items[probe.position], more)) {
+            absorb(&table->items.items[probe.position], more);
+            return;
         }
-        return;
-    }
     hash_index_add(&table->index, hash, table->items.count);
     vec_push(&table->items, *more);
 }
@@ -142,7 +157,7 @@ static void table_add_all(struct table *table, const struct counted *items, size
 }
 
 struct parcel {
-    struct counted items[AT_ONCE / 3];
+    struct counted items[AT_ONCE];
     size_t count;
 };
 
@@ -153,44 +168,66 @@ static void deliver(struct table *shard, struct parcel *parcel) {
 }
 
 static void empty_own(struct entry_counts *counts, size_t owner) {
-    struct table *own = &counts->own[owner].table;
-    if (!own->items.count)
+    struct own *own = &counts->own[owner];
+    if (!own->used)
         return;
     AUTO_FREE struct parcel *parcels = NEW_ARRAY(struct parcel, LOCK_SHARDS);
-    VEC_EACH (item, &own->items) {
+    for (struct counted *item = own->slots; item < own->slots + own->slot_count; item++) {
+        if (!item->stack)
+            continue;
         size_t shard = lock_shard_of(hash_of(item));
         parcels[shard].items[parcels[shard].count++] = *item;
-        if (parcels[shard].count == COUNT_OF(parcels->items))
+        item->stack = NULL;
+        if (parcels[shard].count == AT_ONCE)
             deliver(&counts->shards[shard], &parcels[shard]);
     }
     for (size_t i = 0; i < LOCK_SHARDS; i++)
         deliver(&counts->shards[(i + owner) % LOCK_SHARDS], &parcels[(i + owner) % LOCK_SHARDS]);
-    own->items.count = 0;
-    hash_index_clear(&own->index);
+    own->used = 0;
 }
 
-static void add_waiting(struct entry_counts *counts, size_t owner) {
+static void make_room(struct entry_counts *counts, size_t owner) {
     struct own *own = &counts->own[owner];
-    if (own->table.items.count + own->waiting_count > MOST_OWN)
-        empty_own(counts, owner);
-    table_add_all(&own->table, own->waiting, own->waiting_count);
-    own->waiting_count = 0;
+    empty_own(counts, owner);
+    if (own->slot_count == MOST_SLOTS)
+        return;
+    own->slot_count = max_u64(own->slot_count * GROWTH, FEWEST_SLOTS);
+    free(own->slots);
+    own->slots = mem_lines(own->slot_count * sizeof *own->slots);
+}
+
+static inline struct counted counted_of(const struct stack_sample *sample, uint32_t context) {
+    const struct rank *rank = &sample->rank;
+    uint64_t place = (rank->position << PART_BITS) + rank->part;
+    return (struct counted){sample->stack, context, rank->turn, rank->time, place, sample->weights};
 }
 
 void entry_counts_add(struct entry_counts *counts, size_t worker, uint32_t context,
                       const struct stack_sample *samples, size_t count) {
+    assert(count <= MOST_SAMPLES_AT_ONCE);
     struct own *own = &counts->own[worker];
-    for (const struct stack_sample *sample = samples; sample < samples + count; sample++) {
-        if (own->waiting_count == AT_ONCE)
-            add_waiting(counts, worker);
-        const struct rank *rank = &sample->rank;
-        own->waiting[own->waiting_count++] =
-            (struct counted){sample->stack,
-                             context,
-                             rank->turn,
-                             rank->time,
-                             (rank->position << PART_BITS) + rank->part,
-                             sample->weights};
+    if (own->used >= own->slot_count / 2)
+        make_room(counts, worker);
+    struct counted *slots = own->slots;
+    size_t mask = own->slot_count - 1, homes[MOST_SAMPLES_AT_ONCE];
+    for (size_t i = 0; i < count; i++) {
+        homes[i] = hash_key(samples[i].stack, context) & mask;
+        prefetch(&slots[homes[i]]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct stack_sample *sample = &samples[i];
+        struct counted *slot = &slots[homes[i]];
+        while ((slot->stack != sample->stack || slot->context != context) && slot->stack)
+            slot = &slots[(size_t)(slot - slots + 1) & mask];
+        if (!slot->stack) {
+            *slot = counted_of(sample, context);
+            own->used++;
+        } else if (sample->rank.turn >= slot->turn && sample->rank.time > slot->time) {
+            weights_add(&slot->weights, &sample->weights);
+        } else {
+            struct counted more = counted_of(sample, context);
+            absorb(slot, &more);
+        }
     }
 }
 
@@ -209,9 +246,8 @@ struct sorting {
 static void finish_own(void *context, size_t owner, size_t worker) {
     (void)worker;
     struct entry_counts *counts = context;
-    add_waiting(counts, owner);
     empty_own(counts, owner);
-    table_free(&counts->own[owner].table);
+    free(TAKE(counts->own[owner].slots));
 }
 
 static void find_last_turn(void *context, size_t shard, size_t worker) {

@@ -24,7 +24,7 @@ static bool weigh(const struct worker_counting *counting, size_t worker,
     // The samples of a run have their ranks' times. One that is alone may have been held back.
     uint64_t time = sample->is_first ? item->record.time : sample->rank.time;
     if (filter && !(item->is_wait ? filter_keeps_time(filter, item)
-                                  : filter_keeps_moment(filter, time, sample->cpu)))
+                                  : filter_keeps_moment(filter, time, item->cpu)))
         return false;
     if (filter && item->is_wait)
         weights->period = weights->scaled = weights->time_ns =
@@ -55,10 +55,8 @@ static void count_samples(void *context, size_t worker, const struct stream_item
     key.stack = NULL;
     for (size_t start = 0, end = 0; start < count; start = end) {
         const struct stack_sample *first = &samples[start];
-        while (end < count && samples[end].cpu == first->cpu &&
-               samples[end].stack_end == first->stack_end)
+        while (end < count && samples[end].stack_end == first->stack_end)
             end++;
-        key.cpu = (int16_t)(profile->options.dimensions & BY_CPU ? first->cpu : -1);
         key.stack_end = first->stack_end;
         entry_counts_add(counting->counts, worker,
                          entry_counts_context(counting->counts, worker, &key), first, end - start);

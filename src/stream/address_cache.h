@@ -107,15 +107,20 @@ static inline struct recent_mapping *address_cache_recent(struct address_cache *
     return &cache->recent[hash_u64(tag + (address >> 24)) % RECENT_MAPPINGS];
 }
 
+// The location of the address's function, or NO_LOCATION unless that is known at once.
+static inline uint32_t address_cache_function(struct address_cache *cache,
+                                              const struct address_scope *scope, uint64_t address) {
+    const struct recent_mapping *recent = address_cache_recent(cache, scope->tag, address);
+    return address_scope_has(scope, recent->tag) && address - recent->start < recent->size
+               ? function_map_find(recent->functions, address - recent->start)
+               : NO_LOCATION;
+}
+
 // Sampled addresses are too many for the cache, so their function's entry is tried first.
 static inline uint32_t address_cache_find_sampled(struct address_cache *cache,
                                                   const struct address_scope *scope,
                                                   uint64_t address) {
-    const struct recent_mapping *recent = address_cache_recent(cache, scope->tag, address);
-    uint32_t location =
-        address_scope_has(scope, recent->tag) && address - recent->start < recent->size
-            ? function_map_find(recent->functions, address - recent->start)
-            : NO_LOCATION;
+    uint32_t location = address_cache_function(cache, scope, address);
     return location != NO_LOCATION ? location : address_cache_find(cache, scope, address, false);
 }
 

@@ -2,16 +2,12 @@
 
 #include <assert.h>
 
-enum {
-    AT_ONCE = 64
-};
-
 struct counting {
     struct resolver *resolver;
     struct sample_counter counter;
     size_t worker;
-    struct stack_sample samples[AT_ONCE];
-    const uint8_t *records[AT_ONCE];
+    struct stack_sample samples[MOST_SAMPLES_AT_ONCE];
+    const uint8_t *records[MOST_SAMPLES_AT_ONCE];
 };
 
 struct counting *counting_create(struct resolver *resolver, struct sample_counter counter,
@@ -29,37 +25,45 @@ void counting_destroy(struct counting *counting) {
 
 // Lists samples of the run from `*at` on, until `samples` is full. Returns how many it then has.
 static size_t take_apart(struct counting *counting, const struct record *first,
-                         struct item_run *run, size_t *at, size_t count) {
+                         const struct item_run *run, size_t *at, size_t count) {
     const struct head_layout layout = first->event->head_layout;
-    bool is_clock = event_is_clock(first->event);
-    struct run_gaps gaps = run->gaps;
-    size_t next = *at;
-    for (; count < AT_ONCE && next < run->size; count++) {
-        const uint8_t *bytes = first->bytes + next;
+    const uint8_t *start = first->bytes, *bytes = start + *at, *end = start + run->size;
+    const struct rank rank = run->rank;
+    struct stack_sample *sample = &counting->samples[count];
+    for (; count < MOST_SAMPLES_AT_ONCE && bytes < end; count++, sample++) {
         size_t size = load_u16(bytes + 6);
         // The run was checked, but a mapped file may have been overwritten since.
-        if (size > run->size - next || size < layout.end) {
-            next = run->size;
+        if (size > (size_t)(end - bytes) || size < layout.end) {
+            bytes = end;
             break;
         }
         prefetch_later_records(bytes, size);
         uint64_t period = layout.period ? load_u64(bytes + layout.period) : layout.fixed_period;
-        uint64_t scaled = interval_scale(run->scale, period);
-        uint64_t time = load_u64(bytes + layout.time);
         counting->records[count] = bytes;
-        counting->samples[count] = (struct stack_sample){
-            .weights = {1, period, scaled,
-                        is_clock ? scaled : run_gaps_next(&gaps, time, run->scale)},
-            .rank = {run->rank.turn, 0, time, run->rank.position + next},
-            .ip = layout.ip ? load_u64(bytes + layout.ip) : 0,
-            .cpu = layout.cpu ? (int32_t)load_u32(bytes + layout.cpu) : -1,
-            .misc = load_u16(bytes + 4),
-            .size = (uint16_t)size};
-        next += size;
+        sample->weights = (struct weights){1, period, period, period};
+        sample->rank = (struct rank){rank.turn, 0, load_u64(bytes + layout.time),
+                                     rank.position + (size_t)(bytes - start)};
+        sample->ip = layout.ip ? load_u64(bytes + layout.ip) : 0;
+        sample->misc = load_u16(bytes + 4);
+        sample->size = (uint16_t)size;
+        sample->is_first = false;
+        bytes += size;
     }
-    run->gaps = gaps;
-    *at = next;
+    *at = (size_t)(bytes - start);
     return count;
+}
+
+// take_apart weighs samples as those of a clock that ran all the time.
+static void correct_weights(struct stack_sample *samples, size_t count, bool is_clock,
+                            struct item_run *run) {
+    if (is_clock && run->scale.enabled <= run->scale.running)
+        return;
+    for (struct stack_sample *sample = samples; sample < samples + count; sample++) {
+        struct weights *weights = &sample->weights;
+        weights->scaled = interval_scale(run->scale, weights->period);
+        weights->time_ns =
+            is_clock ? weights->scaled : run_gaps_next(&run->gaps, sample->rank.time, run->scale);
+    }
 }
 
 static void count_run(struct counting *counting, struct batch *batch, struct pending *first,
@@ -70,13 +74,16 @@ static void count_run(struct counting *counting, struct batch *batch, struct pen
     counting->samples[0] = (struct stack_sample){.weights = item->weights,
                                                  .rank = run->rank,
                                                  .ip = item->ip,
-                                                 .cpu = item->cpu,
                                                  .misc = record.misc,
                                                  .size = record.size,
                                                  .is_first = true};
     for (size_t at = record.size, count = 1; count || at < run->size; count = 0) {
-        if (at < run->size)
-            count = take_apart(counting, &record, run, &at, count);
+        if (at < run->size) {
+            size_t before = count;
+            count = take_apart(counting, &record, run, &at, before);
+            correct_weights(counting->samples + before, count - before,
+                            event_is_clock(record.event), run);
+        }
         resolver_run_alike(counting->resolver, batch, first, counting->records, counting->samples,
                            count);
         counting->counter.count(counting->counter.context, counting->worker, item,

@@ -49,8 +49,9 @@ static inline function_entry *function_map_entry(struct function_map *map, uint6
 static inline uint32_t function_map_find(struct function_map *map, uint64_t distance) {
     function_entry *entry = function_map_entry(map, distance);
     uint32_t value = entry ? atomic_load_explicit(entry, memory_order_acquire) : 0;
-    return distance % FUNCTION_GRAIN <= value % FUNCTION_GRAIN ? value / FUNCTION_GRAIN - 1
-                                                               : NO_LOCATION;
+    // Without a branch, so that the loads for many samples overlap.
+    uint32_t if_beyond = -(uint32_t)(distance % FUNCTION_GRAIN > value % FUNCTION_GRAIN);
+    return (value / FUNCTION_GRAIN - 1) | if_beyond;
 }
 
 // The same for any distance, after searching the module's symbols if need be.

@@ -34,13 +34,16 @@ static inline void weights_subtract(struct weights *sum, const struct weights *p
     sum->time_ns -= part->time_ns;
 }
 
+enum {
+    MOST_SAMPLES_AT_ONCE = 64 // that a sample_counter is given
+};
+
 // One of several samples that are alike in all else.
 struct stack_sample {
     const struct stack *stack;
     struct weights weights;
     struct rank rank; // where stream_next would have delivered it
     uint64_t ip;
-    int32_t cpu;
     uint16_t misc, size; // of its record
     uint8_t stack_end;   // an enum stack_end, or STACK_END_COUNT if that is not known
     bool is_first;       // it is the item itself
@@ -50,7 +53,7 @@ struct stream_item;
 
 // Lets the workers count samples, in any order, in place of stream_next delivering them.
 struct sample_counter {
-    // Called on any worker, for samples of the item's thread and event. It may change them.
+    // Called on any worker, for samples of the item's thread, CPU and event. It may change them.
     void (*count)(void *context, size_t worker, const struct stream_item *item,
                   struct stack_sample *samples, size_t count);
     void *context;

@@ -27,9 +27,14 @@ struct resolver {
 
     struct last_callers last;
 
-    // The frames of the sample at hand.
+    // Of the item at hand.
+    struct address_scope user, kernel;
+    bool needs_addresses;
+
+    // Of the sample at hand.
+    uint32_t sampled; // its first location, if that was found beforehand; else NO_LOCATION
     u32_vec locations;
-    u64_vec addresses;
+    u64_vec addresses; // those of callers only if they are needed
 };
 
 struct resolver *resolver_create(struct workspace *workspace, const struct stream_options *options,
@@ -75,6 +80,23 @@ uint32_t resolver_locate(struct resolver *resolver, const struct stream_item *it
 
 bool resolver_has_hit(const struct resolver *resolver, const struct module *module) {
     return address_cache_has_hit(&resolver->cache, module);
+}
+
+static bool may_have_scripts(const struct stream_item *item) {
+    return item->record.event->attr.sample_stack_user && space_has_scripts(item->user_space);
+}
+
+static void turn_to(struct resolver *resolver, const struct stream_item *item) {
+    resolver->user = scope_for(item, PERF_RECORD_MISC_USER);
+    resolver->kernel = scope_for(item, PERF_RECORD_MISC_KERNEL);
+    resolver->needs_addresses = resolver->options.addresses || may_have_scripts(item);
+    resolver->sampled = NO_LOCATION;
+}
+
+static inline struct address_scope scope_in(const struct resolver *resolver, uint8_t cpumode) {
+    return cpumode == PERF_RECORD_MISC_USER     ? resolver->user
+           : cpumode == PERF_RECORD_MISC_KERNEL ? resolver->kernel
+                                                : address_scope_of(NULL, cpumode);
 }
 
 // From a callchain to locations.
@@ -131,8 +153,9 @@ static size_t add_callers(struct resolver *resolver, const struct address_scope 
                repeated * sizeof *locations);
         count = all;
     }
-    memcpy(resolver->addresses.items + before, chain.entries + first * sizeof(uint64_t),
-           count * sizeof(uint64_t));
+    if (resolver->needs_addresses)
+        memcpy(resolver->addresses.items + before, chain.entries + first * sizeof(uint64_t),
+               count * sizeof(uint64_t));
     resolver->locations.count = resolver->addresses.count = before + count;
     return first + count;
 }
@@ -141,14 +164,14 @@ static size_t add_callers(struct resolver *resolver, const struct address_scope 
 // differs from it only by the hardware's skid.
 static void add_chain(struct resolver *resolver, struct stream_item *item, struct chain chain) {
     uint8_t sampled_mode = record_cpumode(&item->record);
-    struct address_scope scope = scope_for(item, sampled_mode);
+    struct address_scope scope = scope_in(resolver, sampled_mode);
     bool first = true;
     for (size_t at = 0; at < chain.length;) {
         uint64_t entry = chain_at(chain, at++);
         if (entry == CONTEXT_USER_DEFERRED)
             return;
         if (entry >= (uint64_t)PERF_CONTEXT_MAX) {
-            scope = scope_for(item, cpumode_of_marker(entry));
+            scope = scope_in(resolver, cpumode_of_marker(entry));
         } else if (chain_entry_is_stack_end(entry)) {
             item->stack_end = (enum stack_end)(entry - STACK_END_ADDRESS);
             item->end_known = true;
@@ -185,7 +208,9 @@ static void drop_kernel_part(struct stream_item *item, struct chain *chain) {
 }
 
 static uint32_t locate_sampled(struct resolver *resolver, const struct stream_item *item) {
-    struct address_scope scope = scope_for(item, record_cpumode(&item->record));
+    if (resolver->sampled != NO_LOCATION)
+        return resolver->sampled;
+    struct address_scope scope = scope_in(resolver, record_cpumode(&item->record));
     return address_cache_find_sampled(&resolver->cache, &scope, item->ip);
 }
 
@@ -193,12 +218,16 @@ static void add_whole_stack(struct resolver *resolver, struct batch *batch,
                             struct pending *pending) {
     struct stream_item *item = &pending->item;
     struct sample sample;
-    if (!sample_parse(&item->record, &sample)) {
+    struct chain chain;
+    if (chain_at_end(pending, &chain)) {
+        sample.branch_count = 0;
+    } else if (sample_parse(&item->record, &sample)) {
+        chain = chain_of(&resolver->chains, pending, &sample);
+    } else {
         batch->damaged_samples++;
         add_frame(resolver, locate_sampled(resolver, item), item->ip);
         return;
     }
-    struct chain chain = chain_of(&resolver->chains, pending, &sample);
     if (skidded_into_kernel(item))
         drop_kernel_part(item, &chain);
     add_frame(resolver, locate_sampled(resolver, item), item->ip);
@@ -208,10 +237,6 @@ static void add_whole_stack(struct resolver *resolver, struct batch *batch,
         locate_anywhere(resolver, item, sample_branch(&sample, i).from);
         locate_anywhere(resolver, item, sample_branch(&sample, i).to);
     }
-}
-
-static bool may_have_scripts(const struct stream_item *item) {
-    return item->record.event->attr.sample_stack_user && space_has_scripts(item->user_space);
 }
 
 // With scripts or skid, even the innermost frame depends on the rest of the stack.
@@ -322,26 +347,47 @@ void resolver_read_ahead(struct resolver *resolver, const struct pending *pendin
         prefetch_ends(soon->record.bytes, soon->record.size);
 }
 
+// Those that are known at once. A sample that skidded into the kernel is not where it seems.
+static void find_functions(struct resolver *resolver, const struct stream_item *item,
+                           const struct stack_sample *samples, size_t count, uint32_t *locations) {
+    struct address_cache *cache = &resolver->cache;
+    bool in_kernel_too = !item->record.event->attr.exclude_kernel;
+    for (size_t i = 0; i < count; i++) {
+        uint8_t cpumode = samples[i].misc & PERF_RECORD_MISC_CPUMODE_MASK;
+        const struct address_scope *scope = cpumode == PERF_RECORD_MISC_KERNEL && in_kernel_too
+                                                ? &resolver->kernel
+                                                : &resolver->user;
+        uint32_t location = address_cache_function(cache, scope, samples[i].ip);
+        locations[i] = scope->cpumode == cpumode ? location : NO_LOCATION;
+    }
+    for (size_t i = 0; i < count && !cache->functions; i++)
+        address_cache_prefetch_sampled(cache, &resolver->user, samples[i].ip);
+}
+
 void resolver_run_alike(struct resolver *resolver, struct batch *batch, struct pending *like,
                         const uint8_t *const *records, struct stack_sample *samples, size_t count) {
     refresh(resolver);
     struct address_cache *cache = &resolver->cache;
     struct stream_item *item = &like->item;
     cache->new_hits = &batch->new_hits;
-    struct address_scope user = scope_for(item, PERF_RECORD_MISC_USER);
-    for (size_t i = 0; i < count; i++)
-        address_cache_prefetch_sampled(cache, &user, samples[i].ip);
+    turn_to(resolver, item);
+    uint32_t sampled[MOST_SAMPLES_AT_ONCE];
+    find_functions(resolver, item, samples, count, sampled);
     bool only_leaves = !item->is_wait && !like->has_no_stack && !needs_stack(resolver, item, false);
     bool in_step = unwinds_in_step(resolver, like);
+    const struct stacks *stacks = cache->workspace->stacks;
+    size_t span = count ? (size_t)(records[count - 1] - records[0]) : 0;
     for (size_t i = 0; i < count; i++) {
         struct stack_sample *sample = &samples[i];
-        if (only_leaves &&
-            (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER) {
-            sample->stack = stacks_alone(cache->workspace->stacks,
-                                         address_cache_find_sampled(cache, &user, sample->ip));
+        if (only_leaves && sampled[i] != NO_LOCATION) {
+            sample->stack = stacks_alone(stacks, sampled[i]);
             sample->stack_end = STACK_END_COUNT;
             continue;
         }
+        // The next call's records can be loaded while these are worked on.
+        if (sample->size < LARGE_RECORD)
+            prefetch_bytes((const void *)((uintptr_t)records[i] + span), sample->size);
+        resolver->sampled = sampled[i];
         if (in_step && i % LOCKSTEP_LANES == 0)
             unwind_alike(resolver, like, records + i, sample, count - i);
         item->record.bytes = records[i];
@@ -365,8 +411,10 @@ void resolver_run(struct resolver *resolver, struct batch *batch) {
         if (pending >= unwound_until && unwinds_in_step(resolver, pending))
             unwound_until = unwind_items(resolver, pending, vec_last(&batch->items));
         resolver_read_ahead(resolver, pending, vec_last(&batch->items));
-        if (pending->item.kind == ITEM_SAMPLE)
-            resolve_sample(resolver, batch, pending, &pending->item.stack);
+        if (pending->item.kind != ITEM_SAMPLE)
+            continue;
+        turn_to(resolver, &pending->item);
+        resolve_sample(resolver, batch, pending, &pending->item.stack);
     }
     stack_cache_flush(&resolver->stacks);
     resolver->cache.new_hits = NULL;

@@ -1,26 +1,9 @@
 #include "stream/stacks.h"
 
 #include "base/threads/once.h"
-#include "base/threads/shared_set.h"
 
 enum {
-    SHARDS_AT_ONCE = 8,
-    PAGE_BITS = 13,
-    PAGE_SLOTS = 1 << PAGE_BITS,
-    PAGES = 1 << (LOCATION_ID_BITS - PAGE_BITS)
-};
-
-struct slot {
-    struct location location;
-    // The stack of this location only. Having it here spares a flat profile a second table.
-    uint32_t alone[sizeof(struct stack) / sizeof(uint32_t) + 1];
-};
-
-struct stacks {
-    _Atomic(struct slot *) pages[PAGES]; // slots never move, so reading them takes no lock
-    struct shared_set locations;         // only its indexes, whose positions are ids
-    struct shared_set stacks;
-    atomic_uint location_count, stack_count;
+    SHARDS_AT_ONCE = 8
 };
 
 struct stacks *stacks_create(void) {
@@ -32,23 +15,18 @@ void stacks_destroy(struct stacks *stacks) {
         return;
     shared_set_deinit(&stacks->locations);
     shared_set_deinit(&stacks->stacks);
-    for (size_t i = 0; i < PAGES && stacks->pages[i]; i++)
+    for (size_t i = 0; i < COUNT_OF(stacks->pages) && stacks->pages[i]; i++)
         free(stacks->pages[i]);
     free(stacks);
-}
-
-static struct slot *slot_of(const struct stacks *stacks, uint32_t id) {
-    // gcc 12 reads an atomic pointer plainly where it is only subscripted.
-    return atomic_load(&stacks->pages[id >> PAGE_BITS]) + id % PAGE_SLOTS;
 }
 
 static uint32_t add_slot(struct stacks *stacks) {
     uint32_t id = stacks->location_count++;
     if (id >> LOCATION_ID_BITS)
         out_of_memory();
-    _Atomic(struct slot *) *page = &stacks->pages[id >> PAGE_BITS];
+    _Atomic(struct location_slot *) *page = &stacks->pages[id >> LOCATION_PAGE_BITS];
     if (!*page)
-        KEEP_FIRST(page, NEW_ARRAY(struct slot, PAGE_SLOTS), free);
+        KEEP_FIRST(page, NEW_ARRAY(struct location_slot, 1 << LOCATION_PAGE_BITS), free);
     return id;
 }
 
@@ -63,17 +41,13 @@ uint32_t stacks_intern_location(struct stacks *stacks, const struct location *lo
     HOLD_SHARD(shard, &stacks->locations, hash);
     struct hash_probe probe = hash_probe(hash);
     while (hash_index_next(&shard->index, &probe))
-        if (memcmp(&slot_of(stacks, probe.position)->location, location, sizeof *location) == 0)
+        if (memcmp(&stacks_slot(stacks, probe.position)->location, location, sizeof *location) == 0)
             return probe.position;
     uint32_t id = add_slot(stacks);
-    slot_of(stacks, id)->location = *location;
-    fill_stack((struct stack *)slot_of(stacks, id)->alone, &id, 1);
+    stacks_slot(stacks, id)->location = *location;
+    fill_stack((struct stack *)stacks_slot(stacks, id)->alone, &id, 1);
     hash_index_add(&shard->index, hash, id);
     return id;
-}
-
-const struct stack *stacks_alone(const struct stacks *stacks, uint32_t location) {
-    return (const struct stack *)slot_of(stacks, location)->alone;
 }
 
 const struct stack *stacks_intern(struct stacks *stacks, const uint32_t *locations, uint32_t depth,
@@ -130,10 +104,6 @@ void stacks_drain(struct stacks *stacks, struct workers *workers,
 
 uint64_t stacks_hash(const uint32_t *locations, uint32_t depth) {
     return hash_bytes(locations, depth * sizeof *locations);
-}
-
-const struct location *stacks_location(const struct stacks *stacks, uint32_t id) {
-    return &slot_of(stacks, id)->location;
 }
 
 uint32_t stacks_location_count(const struct stacks *stacks) {

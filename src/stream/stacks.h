@@ -4,6 +4,9 @@
 // tables, but no output may depend on their order.
 #pragma once
 
+#include <stdatomic.h>
+
+#include "base/threads/shared_set.h"
 #include "base/threads/workers.h"
 #include "binary/module.h"
 #include "unwind/unwind.h"
@@ -49,10 +52,23 @@ static inline bool stack_has(const struct stack *stack, const uint32_t *location
 }
 
 enum {
-    LOCATION_ID_BITS = 28
+    LOCATION_ID_BITS = 28,
+    LOCATION_PAGE_BITS = 13
 };
 
-struct stacks;
+struct location_slot {
+    struct location location;
+    // The stack of this location only. Having it here spares a flat profile a second table.
+    uint32_t alone[sizeof(struct stack) / sizeof(uint32_t) + 1];
+};
+
+struct stacks {
+    // Slots never move, so reading them takes no lock.
+    _Atomic(struct location_slot *) pages[1 << (LOCATION_ID_BITS - LOCATION_PAGE_BITS)];
+    struct shared_set locations; // only its indexes, whose positions are ids
+    struct shared_set stacks;
+    atomic_uint location_count, stack_count;
+};
 
 struct stacks *stacks_create(void);
 void stacks_destroy(struct stacks *stacks);
@@ -64,8 +80,6 @@ const struct stack *stacks_intern(struct stacks *stacks, const uint32_t *locatio
                                   uint64_t hash);
 // Starts to load what that will need.
 void stacks_prefetch(const struct stacks *stacks, uint64_t hash);
-// As stacks_intern for a stack of one frame, and quicker.
-const struct stack *stacks_alone(const struct stacks *stacks, uint32_t location);
 uint64_t stacks_hash(const uint32_t *locations, uint32_t depth);
 
 // Neither of these two may run beside any other call. The first frees what only finding a stack
@@ -78,7 +92,20 @@ void stacks_drain(struct stacks *stacks, struct workers *workers,
                                 size_t worker),
                   void *context);
 
-const struct location *stacks_location(const struct stacks *stacks, uint32_t id);
+static inline struct location_slot *stacks_slot(const struct stacks *stacks, uint32_t id) {
+    // gcc 12 reads an atomic pointer plainly where it is only subscripted.
+    return atomic_load(&stacks->pages[id >> LOCATION_PAGE_BITS]) + id % (1 << LOCATION_PAGE_BITS);
+}
+
+static inline const struct location *stacks_location(const struct stacks *stacks, uint32_t id) {
+    return &stacks_slot(stacks, id)->location;
+}
+
+// As stacks_intern for a stack of one frame, and quicker.
+static inline const struct stack *stacks_alone(const struct stacks *stacks, uint32_t location) {
+    return (const struct stack *)stacks_slot(stacks, location)->alone;
+}
+
 uint32_t stacks_location_count(const struct stacks *stacks);
 // Of more than one frame.
 uint32_t stacks_count(const struct stacks *stacks);

@@ -50,6 +50,21 @@ struct chain_builder {
     u64_vec chain; // one that had to be put together
 };
 
+// As sample_parse and chain_of, for the usual sample with only a chain after its head. False for
+// any other.
+static inline bool chain_at_end(struct pending *pending, struct chain *chain) {
+    const struct record *record = &pending->item.record;
+    if ((record->event->attr.sample_type & ~HEAD_FIELDS) != PERF_SAMPLE_CALLCHAIN ||
+        pending->deferred_frames)
+        return false;
+    struct cursor body = record_body(record);
+    cursor_skip(&body, record->event->head_layout.end - RECORD_HEADER_SIZE);
+    chain->length = cursor_u64(&body);
+    chain->entries = cursor_array(&body, chain->length, sizeof(uint64_t));
+    pending->item.end_known = !body.failed && event_is_unwound(record->event);
+    return !body.failed;
+}
+
 void chain_builder_deinit(struct chain_builder *builder);
 // Sets the item's end_known. The result is valid until the next call.
 struct chain chain_of(struct chain_builder *builder, struct pending *pending,
