@@ -58,10 +58,15 @@ void ranges_flatten(range_vec *ranges, enum overlap_rule rule) {
 static size_t count_starting_by(const range_vec *ranges, uint64_t address) {
     if (!ranges->count)
         return 0;
-    // No branch depends on the address: each would be a coin's toss.
+    // No branch depends on the address: each would be a coin's toss. Both of the ranges that may
+    // come next are loaded meanwhile.
     size_t low = 0;
-    for (size_t left = ranges->count; left > 1; left -= left / 2)
-        low += ranges->items[low + left / 2].start <= address ? left / 2 : 0;
+    for (size_t left = ranges->count; left > 1; left -= left / 2) {
+        size_t half = left / 2, next_half = (left - half) / 2;
+        prefetch(&ranges->items[low + next_half]);
+        prefetch(&ranges->items[low + half + next_half]);
+        low += ranges->items[low + half].start <= address ? half : 0;
+    }
     return low + (ranges->items[low].start <= address);
 }
 

@@ -165,6 +165,17 @@ static const struct function *add_function(void *context, struct function like,
     return recent->function;
 }
 
+// A name is three pointers away, so each is followed a few places after the last.
+static void prefetch_later_places(const struct resolution *resolution, size_t at, size_t end) {
+    if (end - at <= READ_AHEAD)
+        return;
+    const struct names *names = resolution->names;
+    prefetch(stacks_location(names->stacks, names->wanted.items[at + READ_AHEAD]));
+    prefetch(resolution->descriptions[at + READ_AHEAD]);
+    prefetch(resolution->descriptions[at + READ_AHEAD / 2]->frames);
+    prefetch_bytes(resolution->descriptions[at + READ_AHEAD / 4]->frames->function, 128);
+}
+
 static void fill_places(void *context, size_t start, size_t end, size_t worker) {
     (void)worker;
     const struct resolution *resolution = context;
@@ -173,11 +184,13 @@ static void fill_places(void *context, size_t start, size_t end, size_t worker) 
     placer.names = names;
     placer.slots = end - start < RECENT_FUNCTIONS ? 1 : RECENT_FUNCTIONS;
     memset(placer.recent, 0, placer.slots * sizeof *placer.recent);
-    for (placer.rank = start; placer.rank < end; placer.rank++)
+    for (placer.rank = start; placer.rank < end; placer.rank++) {
+        prefetch_later_places(resolution, placer.rank, end);
         place_fill(&resolution->places[placer.rank],
                    stacks_location(names->stacks, names->wanted.items[placer.rank]),
                    resolution->descriptions[placer.rank],
                    (struct function_keeper){add_function, &placer});
+    }
 }
 
 // Resolving.

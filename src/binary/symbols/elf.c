@@ -82,14 +82,23 @@ static void add_entry(struct symbol_table *table, const struct image *image,
                               });
 }
 
+// Names lie in another order than their symbols.
+static void prefetch_later_name(const struct entries *entries) {
+    struct cursor later = entries->cursor;
+    cursor_skip(&later, 16 * sizeof(Elf64_Sym)); // also a multiple of Elf32_Sym
+    prefetch((const void *)((uintptr_t)entries->names.data + cursor_u32(&later)));
+}
+
 static void add_section(struct symbol_table *table, const struct image *image,
                         const struct image_section *section) {
     if (!section)
         return;
     struct entries entries = entries_of(image, section);
     vec_reserve(&table->symbols, table->symbols.count + section->stored.size / sizeof(Elf64_Sym));
-    for (struct entry entry; next_entry(&entries, &entry);)
+    for (struct entry entry; next_entry(&entries, &entry);) {
+        prefetch_later_name(&entries);
         add_entry(table, image, &entry);
+    }
 }
 
 void symbol_table_add_elf(struct symbol_table *table, const struct image *image) {

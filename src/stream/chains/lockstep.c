@@ -34,6 +34,7 @@ enter_frame(struct lane *lane, struct position at, size_t depth, struct address_
     uintptr_t cfa = (uintptr_t)memory->bytes + (plain_cfa(rule, at) - memory->start);
     prefetch((const void *)(cfa + (uintptr_t)rule->return_offset));
     prefetch((const void *)(cfa + (uintptr_t)rule->fp_offset));
+    prefetch_bytes((const void *)(cfa + 64), 128); // most frames are small, so the next lie here
     return true;
 }
 

@@ -9,7 +9,7 @@
 #include "unwind/plain.h"
 
 enum {
-    LOCKSTEP_LANES = 16,
+    LOCKSTEP_LANES = 32,
     LOCKSTEP_MOST_FRAMES = 248
 };
 

@@ -4,6 +4,7 @@
 #include "view/report/hierarchy.h"
 
 enum {
+    READ_AHEAD = 6,
     ROWS_PER_SLICE = 512
 };
 
@@ -24,10 +25,22 @@ bool row_is_heavy_enough(const struct rows *rows, const struct row *row, double 
     return false;
 }
 
+// The parts of a row lie where it was counted, not in the order of the table.
+static void prefetch_rows(const struct row *const *next) {
+    const struct row *later = next[READ_AHEAD], *soon = next[READ_AHEAD / 2];
+    prefetch(later->self);
+    prefetch(later->cells);
+    prefetch_bytes(later->function, later->function ? sizeof *later->function : 0);
+    if (soon->function)
+        prefetch(soon->function->label);
+}
+
 static void print_slice(void *context, size_t index, struct output *text) {
     const struct table *table = context;
     AUTO_OUTPUT struct output cell = {0};
     for (size_t i = table->cuts.items[index]; i < table->cuts.items[index + 1]; i++) {
+        if (i + READ_AHEAD < table->shown.count)
+            prefetch_rows(table->shown.items + i);
         columns_print_row(&table->columns, table->shown.items[i], &cell, text);
         if (report_graph_shows(table->rows, table->shown.items[i], &table->options->graph))
             report_graph_print(table->rows, table->shown.items[i], &table->options->graph, text);
