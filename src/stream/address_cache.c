@@ -107,7 +107,8 @@ static uint32_t locate_function(struct address_cache *cache, const struct addres
     struct used_function_map *used = map_upsert(&cache->function_maps, &key, NULL);
     if (!used->map)
         used->map = function_maps_get(cache->functions, key);
-    if (!space_has_jit_loads(scope->space))
+    // A recent mapping lets an address stand for its distance within a grain.
+    if (!space_has_jit_loads(scope->space) && mapping->start % FUNCTION_GRAIN == 0)
         *address_cache_recent(cache, scope->tag, address) =
             (struct recent_mapping){tag_in(scope, mapping), mapping->start, key.size, used->map};
     return function_map_look_up(used->map, cache->workspace->stacks, address - mapping->start);

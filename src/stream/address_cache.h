@@ -107,31 +107,32 @@ static inline struct recent_mapping *address_cache_recent(struct address_cache *
     return &cache->recent[hash_u64(tag + (address >> 24)) % RECENT_MAPPINGS];
 }
 
-// The location of the address's function, or NO_LOCATION unless that is known at once.
-static inline uint32_t address_cache_function(struct address_cache *cache,
-                                              const struct address_scope *scope, uint64_t address) {
+// Where the address's function is noted, or NULL unless that is known at once.
+static inline function_entry *address_cache_function_entry(struct address_cache *cache,
+                                                           const struct address_scope *scope,
+                                                           uint64_t address) {
     const struct recent_mapping *recent = address_cache_recent(cache, scope->tag, address);
     return address_scope_has(scope, recent->tag) && address - recent->start < recent->size
-               ? function_map_find(recent->functions, address - recent->start)
-               : NO_LOCATION;
+               ? function_map_entry(recent->functions, address - recent->start)
+               : NULL;
 }
 
 // Sampled addresses are too many for the cache, so their function's entry is tried first.
 static inline uint32_t address_cache_find_sampled(struct address_cache *cache,
                                                   const struct address_scope *scope,
                                                   uint64_t address) {
-    uint32_t location = address_cache_function(cache, scope, address);
+    uint32_t location =
+        function_entry_read(address_cache_function_entry(cache, scope, address), address);
     return location != NO_LOCATION ? location : address_cache_find(cache, scope, address, false);
 }
 
-static inline void address_cache_prefetch_sampled(struct address_cache *cache,
-                                                  const struct address_scope *scope,
-                                                  uint64_t address) {
-    const struct recent_mapping *recent = address_cache_recent(cache, scope->tag, address);
-    if (address_scope_has(scope, recent->tag) && address - recent->start < recent->size)
-        prefetch(function_map_entry(recent->functions, address - recent->start));
-    else
-        prefetch(address_cache_slot(cache, scope->tag, address));
+// Returns address_cache_function_entry.
+static inline function_entry *address_cache_prefetch_sampled(struct address_cache *cache,
+                                                             const struct address_scope *scope,
+                                                             uint64_t address) {
+    function_entry *entry = address_cache_function_entry(cache, scope, address);
+    prefetch(entry ? (void *)entry : address_cache_slot(cache, scope->tag, address));
+    return entry;
 }
 
 const struct unwind_rule *address_cache_look_up_rule(struct address_cache *cache,

@@ -1,7 +1,7 @@
 #include "stream/function_map.h"
 
+#include "base/containers/arena.h"
 #include "base/containers/map.h"
-#include "base/threads/once.h"
 #include "base/threads/workers.h"
 #include "binary/describe.h"
 
@@ -18,6 +18,7 @@ struct known_map {
 struct function_maps {
     pthread_mutex_t lock;
     struct map known;
+    struct arena arena; // its large blocks get huge pages, and entries are read at random
 };
 
 static size_t page_count(struct function_map_key key) {
@@ -34,11 +35,7 @@ struct function_maps *function_maps_create(void) {
 void function_maps_destroy(struct function_maps *maps) {
     if (!maps)
         return;
-    MAP_EACH (struct known_map, known, &maps->known) {
-        for (size_t i = 0; i < page_count(known->key); i++)
-            free(known->map->pages[i]);
-        free(known->map);
-    }
+    arena_deinit(&maps->arena);
     map_deinit(&maps->known);
     pthread_mutex_destroy(&maps->lock);
     free(maps);
@@ -54,16 +51,22 @@ struct function_map *function_maps_get(struct function_maps *maps, struct functi
     HOLD_LOCK(&maps->lock);
     struct known_map *known = map_upsert(&maps->known, &key, NULL);
     if (!known->map) {
-        known->map = mem_zeroed(1, sizeof *known->map + page_count(key) * sizeof(void *));
+        known->map =
+            arena_alloc(&maps->arena, sizeof *known->map + page_count(key) * sizeof(void *));
         known->map->key = key;
+        known->map->owner = maps;
     }
     return known->map;
 }
 
 static function_entry *entry_to_fill(struct function_map *map, uint64_t distance) {
+    function_entry *entry = function_map_entry(map, distance);
+    if (entry)
+        return entry;
+    HOLD_LOCK(&map->owner->lock);
     if (!function_map_entry(map, distance))
-        KEEP_FIRST(&map->pages[distance / FUNCTION_PAGE_BYTES],
-                   NEW_ARRAY(function_entry, FUNCTION_PAGE_ENTRIES), free);
+        map->pages[distance / FUNCTION_PAGE_BYTES] =
+            arena_alloc(&map->owner->arena, FUNCTION_PAGE_ENTRIES * sizeof *entry);
     return function_map_entry(map, distance);
 }
 
@@ -78,7 +81,8 @@ static void fill(struct function_map *map, uint64_t start, uint64_t end, uint32_
 
 uint32_t function_map_look_up(struct function_map *map, struct stacks *stacks, uint64_t distance) {
     const struct function_map_key *key = &map->key;
-    uint32_t location = distance < key->size ? function_map_find(map, distance) : NO_LOCATION;
+    uint32_t location = function_entry_read(
+        distance < key->size ? function_map_entry(map, distance) : NULL, distance);
     uint64_t offset = key->offset + distance, start, end;
     if (location != NO_LOCATION || !module_function_span(key->module, offset, &start, &end))
         return location;

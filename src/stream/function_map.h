@@ -27,6 +27,7 @@ struct function_map {
         struct module *module;
         uint64_t offset, size, cpumode;
     } key;
+    struct function_maps *owner;
     _Atomic(function_entry *) pages[];
 };
 
@@ -45,14 +46,13 @@ static inline function_entry *function_map_entry(struct function_map *map, uint6
     return page ? page + distance % FUNCTION_PAGE_BYTES / FUNCTION_GRAIN : NULL;
 }
 
-// The location that stands for the function, if that is known already.
-static inline uint32_t function_map_find(struct function_map *map, uint64_t distance) {
-    function_entry *entry = function_map_entry(map, distance);
+// The location that stands for the function, if that is known already. `distance` may be off by a
+// multiple of the grain.
+static inline uint32_t function_entry_read(function_entry *entry, uint64_t distance) {
     uint32_t value = entry ? atomic_load_explicit(entry, memory_order_acquire) : 0;
-    // Without a branch, so that the loads for many samples overlap.
-    uint32_t if_beyond = -(uint32_t)(distance % FUNCTION_GRAIN > value % FUNCTION_GRAIN);
-    return (value / FUNCTION_GRAIN - 1) | if_beyond;
+    return distance % FUNCTION_GRAIN <= value % FUNCTION_GRAIN ? value / FUNCTION_GRAIN - 1
+                                                               : NO_LOCATION;
 }
 
-// The same for any distance, after searching the module's symbols if need be.
+// The same for any distance in the map, after searching the module's symbols if need be.
 uint32_t function_map_look_up(struct function_map *map, struct stacks *stacks, uint64_t distance);

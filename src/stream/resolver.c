@@ -347,21 +347,15 @@ void resolver_read_ahead(struct resolver *resolver, const struct pending *pendin
         prefetch_ends(soon->record.bytes, soon->record.size);
 }
 
-// Those that are known at once. A sample that skidded into the kernel is not where it seems.
-static void find_functions(struct resolver *resolver, const struct stream_item *item,
-                           const struct stack_sample *samples, size_t count, uint32_t *locations) {
-    struct address_cache *cache = &resolver->cache;
-    bool in_kernel_too = !item->record.event->attr.exclude_kernel;
-    for (size_t i = 0; i < count; i++) {
-        uint8_t cpumode = samples[i].misc & PERF_RECORD_MISC_CPUMODE_MASK;
-        const struct address_scope *scope = cpumode == PERF_RECORD_MISC_KERNEL && in_kernel_too
-                                                ? &resolver->kernel
-                                                : &resolver->user;
-        uint32_t location = address_cache_function(cache, scope, samples[i].ip);
-        locations[i] = scope->cpumode == cpumode ? location : NO_LOCATION;
-    }
-    for (size_t i = 0; i < count && !cache->functions; i++)
-        address_cache_prefetch_sampled(cache, &resolver->user, samples[i].ip);
+// NULL for a sample that skidded into the kernel, which is not where it seems.
+static inline function_entry *prefetch_function(struct resolver *resolver,
+                                                const struct stack_sample *sample, bool may_skid) {
+    uint8_t cpumode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    if (cpumode == PERF_RECORD_MISC_USER)
+        return address_cache_prefetch_sampled(&resolver->cache, &resolver->user, sample->ip);
+    if (cpumode == PERF_RECORD_MISC_KERNEL && !may_skid)
+        return address_cache_prefetch_sampled(&resolver->cache, &resolver->kernel, sample->ip);
+    return NULL;
 }
 
 void resolver_run_alike(struct resolver *resolver, struct batch *batch, struct pending *like,
@@ -371,23 +365,26 @@ void resolver_run_alike(struct resolver *resolver, struct batch *batch, struct p
     struct stream_item *item = &like->item;
     cache->new_hits = &batch->new_hits;
     turn_to(resolver, item);
-    uint32_t sampled[MOST_SAMPLES_AT_ONCE];
-    find_functions(resolver, item, samples, count, sampled);
+    function_entry *functions[MOST_SAMPLES_AT_ONCE];
+    for (size_t i = 0; i < count; i++)
+        functions[i] =
+            prefetch_function(resolver, &samples[i], item->record.event->attr.exclude_kernel);
     bool only_leaves = !item->is_wait && !like->has_no_stack && !needs_stack(resolver, item, false);
     bool in_step = unwinds_in_step(resolver, like);
     const struct stacks *stacks = cache->workspace->stacks;
     size_t span = count ? (size_t)(records[count - 1] - records[0]) : 0;
     for (size_t i = 0; i < count; i++) {
         struct stack_sample *sample = &samples[i];
-        if (only_leaves && sampled[i] != NO_LOCATION) {
-            sample->stack = stacks_alone(stacks, sampled[i]);
+        uint32_t sampled = function_entry_read(functions[i], sample->ip);
+        if (only_leaves && sampled != NO_LOCATION) {
+            sample->stack = stacks_alone(stacks, sampled);
             sample->stack_end = STACK_END_COUNT;
             continue;
         }
         // The next call's records can be loaded while these are worked on.
         if (sample->size < LARGE_RECORD)
             prefetch_bytes((const void *)((uintptr_t)records[i] + span), sample->size);
-        resolver->sampled = sampled[i];
+        resolver->sampled = sampled;
         if (in_step && i % LOCKSTEP_LANES == 0)
             unwind_alike(resolver, like, records + i, sample, count - i);
         item->record.bytes = records[i];
