@@ -45,6 +45,7 @@ endforeach()
 # keep them busy. A pattern that matches no test is an error, so none drops out by being renamed.
 set(threaded
   profile-counting                   # workers that count samples
+  unwind-known_rules                 # and share unwind rules
   e2e-report_table                   # and that make names, paths, rows and text
   base-workers library-api record-.* # the worker pool and the ring buffer drainer, on their own
   e2e-record.*                       # the recorder, which drains, unwinds and writes at once

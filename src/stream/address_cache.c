@@ -7,7 +7,7 @@
 
 enum {
     LOCATION_SLOTS = 1 << LOCATION_CACHE_BITS,
-    MOST_KNOWN_RULES = 1 << 17
+    MOST_KNOWN_ANSWERS = 1 << 17
 };
 
 struct used_function_map {
@@ -33,8 +33,8 @@ struct answer {
 };
 
 // Kept by module, for the sake of the next process that maps it.
-struct known_rule {
-    struct rule_key {
+struct known_answer {
+    struct answer_key {
         struct module *module;
         uint64_t offset, question;
     } key;
@@ -47,10 +47,9 @@ struct hit {
 
 void address_cache_init(struct address_cache *cache, struct workspace *workspace) {
     *cache = (struct address_cache){.workspace = workspace,
-
                                     .hits = MAP_OF(struct hit, module),
                                     .function_maps = MAP_OF(struct used_function_map, key),
-                                    .known_rules = MAP_OF(struct known_rule, key),
+                                    .answers = MAP_OF(struct known_answer, key),
                                     .rules = NEW_ARRAY(struct cached_rule, 1 << RULE_CACHE_BITS)};
 }
 
@@ -59,7 +58,7 @@ void address_cache_deinit(struct address_cache *cache) {
     free(cache->locations);
     map_deinit(&cache->function_maps);
     free(cache->rules);
-    map_deinit(&cache->known_rules);
+    map_deinit(&cache->answers);
 }
 
 bool address_cache_refresh(struct address_cache *cache) {
@@ -154,6 +153,21 @@ static struct answer ask_module(struct module *module, uint64_t offset, struct q
     return (struct answer){rule, rule ? 0 : (uint8_t)why_not};
 }
 
+// A file remembers the rules that its tables gave, for all workers. Other answers are kept here.
+static struct answer recall(struct address_cache *cache, struct module *module, uint64_t offset,
+                            struct question question) {
+    struct answer_key key = {module, offset, number_of(question)};
+    const struct known_answer *known = map_find(&cache->answers, &key);
+    if (known)
+        return known->answer;
+    struct answer answer = ask_module(module, offset, question);
+    if (question.kind == ASK_RULE && answer.rule && !module_is_jit(module))
+        return answer;
+    if (cache->answers.count == MOST_KNOWN_ANSWERS)
+        map_deinit(&cache->answers);
+    return ((struct known_answer *)map_upsert(&cache->answers, &key, NULL))->answer = answer;
+}
+
 // The slot's tag has room for the question and the code. Both are 0 only for a rule that was found,
 // which is what address_cache_rule looks for.
 static struct answer ask(struct address_cache *cache, const struct address_scope *scope,
@@ -167,16 +181,10 @@ static struct answer ask(struct address_cache *cache, const struct address_scope
     const struct mapping *mapping = space_find(scope->space, address - question.is_return);
     if (!mapping)
         return (struct answer){.code = if_unmapped};
-    if (cache->known_rules.count == MOST_KNOWN_RULES)
-        map_deinit(&cache->known_rules);
-    struct rule_key key = {mapping->module, offset_in(mapping, address), number};
-    bool added;
-    struct known_rule *known = map_upsert(&cache->known_rules, &key, &added);
-    if (added)
-        known->answer = ask_module(key.module, key.offset, question);
-    *slot = (struct cached_rule){address, tag_in(scope, mapping) | asked | known->answer.code,
-                                 known->answer.rule};
-    return known->answer;
+    struct answer answer = recall(cache, mapping->module, offset_in(mapping, address), question);
+    *slot =
+        (struct cached_rule){address, tag_in(scope, mapping) | asked | answer.code, answer.rule};
+    return answer;
 }
 
 const struct unwind_rule *address_cache_look_up_rule(struct address_cache *cache,

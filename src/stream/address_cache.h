@@ -42,7 +42,7 @@ struct address_cache {
     struct map function_maps;
     struct recent_mapping recent[RECENT_MAPPINGS];
     struct cached_rule *rules;
-    struct map known_rules;
+    struct map answers;
 };
 
 // Where addresses are looked up: in one space, on one side of the kernel's boundary. What is known

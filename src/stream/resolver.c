@@ -116,7 +116,15 @@ static void add_marker_frame(struct resolver *resolver, enum location_kind kind,
 }
 
 static size_t count_repeated(const struct last_callers *last, struct chain chain, size_t most) {
+    enum {
+        BLOCK = 4 // so few that the compiler compares them in place
+    };
     size_t count = 0;
+    while (count + BLOCK <= most &&
+           memcmp(chain.entries + (chain.length - BLOCK - count) * sizeof(uint64_t),
+                  &last->addresses[MOST_KEPT_CALLERS - BLOCK - count],
+                  BLOCK * sizeof(uint64_t)) == 0)
+        count += BLOCK;
     while (count < most && chain_at(chain, chain.length - 1 - count) ==
                                last->addresses[MOST_KEPT_CALLERS - 1 - count])
         count++;

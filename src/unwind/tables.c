@@ -3,20 +3,12 @@
 #include <stdatomic.h>
 
 #include "base/containers/arena.h"
-#include "base/containers/map.h"
+#include "base/containers/hash.h"
 #include "base/threads/workers.h"
 #include "unwind/cfi.h"
 #include "unwind/derive/derive.h"
 #include "unwind/go.h"
-
-enum {
-    MOST_KNOWN_ADDRESSES = 1 << 17
-};
-
-struct known_address {
-    uint64_t address;
-    const struct unwind_rule *rule;
-};
+#include "unwind/known_rules.h"
 
 struct unwind_tables {
     const struct architecture *architecture;
@@ -32,7 +24,7 @@ struct unwind_tables {
     VEC(const struct unwind_rule *) rules;
     struct hash_index rule_index;
     struct arena arena;
-    struct map known; // so that each further worker need not run the CFI again
+    struct known_rules known;
 };
 
 struct unwind_tables *unwind_tables_create(const struct unwind_sections *sections) {
@@ -42,7 +34,6 @@ struct unwind_tables *unwind_tables_create(const struct unwind_sections *section
     cfi_table_init_eh_frame(&tables->eh_frame, sections->eh_frame, sections->eh_frame_header,
                             tables->architecture->word_size);
     go_table_init(&tables->go, sections->go_table, sections->go_text);
-    tables->known = MAP_OF(struct known_address, address);
     pthread_mutex_init(&tables->loading_lock, NULL);
     pthread_mutex_init(&tables->rules_lock, NULL);
     return tables;
@@ -57,7 +48,7 @@ void unwind_tables_destroy(struct unwind_tables *tables) {
     pthread_mutex_destroy(&tables->rules_lock);
     vec_free(&tables->rules);
     hash_index_deinit(&tables->rule_index);
-    map_deinit(&tables->known);
+    known_rules_deinit(&tables->known);
     arena_deinit(&tables->arena);
     free(tables);
 }
@@ -147,23 +138,16 @@ static const struct unwind_rule *intern(struct unwind_tables *tables, struct unw
     return *vec_last(&tables->rules);
 }
 
-static const struct unwind_rule *known_rule(struct unwind_tables *tables, uint64_t address) {
-    HOLD_LOCK(&tables->rules_lock);
-    const struct known_address *known = map_find(&tables->known, &address);
-    return known ? known->rule : NULL;
-}
-
 static const struct unwind_rule *remember(struct unwind_tables *tables, uint64_t address,
                                           const struct unwind_rule *rule) {
     HOLD_LOCK(&tables->rules_lock);
-    if (tables->known.count == MOST_KNOWN_ADDRESSES)
-        map_deinit(&tables->known);
-    return ((struct known_address *)map_upsert(&tables->known, &address, NULL))->rule = rule;
+    known_rules_add(&tables->known, address, rule);
+    return rule;
 }
 
 const struct unwind_rule *unwind_tables_rule(struct unwind_tables *tables, uint64_t address,
                                              enum stack_end *why_not) {
-    const struct unwind_rule *known = known_rule(tables, address);
+    const struct unwind_rule *known = known_rules_find(&tables->known, address);
     if (known)
         return known;
     const struct section *code = code_with(tables, address);
