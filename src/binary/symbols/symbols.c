@@ -1,7 +1,12 @@
 #include "binary/symbols/symbols.h"
 
+enum {
+    READ_AHEAD = 16
+};
+
 static void list_ranges(struct symbol_table *table) {
-    vec_resize(&table->index, table->symbols.count);
+    vec_reserve(&table->index, table->symbols.count);
+    table->index.count = table->symbols.count;
     for (uint32_t i = 0; i < table->symbols.count; i++) {
         struct symbol *symbol = &table->symbols.items[i];
         symbol->next_alias = 0;
@@ -30,12 +35,24 @@ static void add_alias(struct symbol *symbols, struct range *shown, const struct 
     }
 }
 
+// Sorted by address, symbols come in no order of memory. Only aliases need their names.
+static void prefetch_later_symbols(const struct symbol *symbols, const struct range *range) {
+    prefetch(&symbols[range[READ_AHEAD].item]);
+    const struct range *soon = &range[READ_AHEAD / 2];
+    if (soon->start == soon[-1].start) {
+        prefetch_bytes(symbols[soon->item].name, 128);
+        prefetch_bytes(symbols[soon[-1].item].name, 128);
+    }
+}
+
 void symbol_table_index(struct symbol_table *table) {
     list_ranges(table);
     ranges_sort(&table->index);
     struct symbol *symbols = table->symbols.items;
     size_t kept = 0;
     VEC_EACH (range, &table->index) {
+        if (vec_last(&table->index) - range > READ_AHEAD)
+            prefetch_later_symbols(symbols, range);
         struct range *last = kept ? &table->index.items[kept - 1] : NULL;
         if (last && last->start == range->start) {
             add_alias(symbols, last, range);
