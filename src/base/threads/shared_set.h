@@ -22,9 +22,12 @@ struct shared_set {
         pthread_mutex_t lock;
         struct hash_index index;
         VEC(void *) items;
-        struct arena arena;             // for the caller's items, while it holds the shard
-        _Atomic(uintptr_t) slots, mask; // copies of the index's, to prefetch by without the lock
-        char apart[24];                 // from the next shard's cache lines
+        struct arena arena; // for the caller's items, while it holds the shard
+        // Copies of the index's, to prefetch by without the lock. They seldom change, and so have
+        // a cache line to themselves.
+        char before[56];
+        _Atomic(uintptr_t) slots, mask;
+        char after[56];
     } shards[LOCK_SHARDS];
 };
 
@@ -41,6 +44,7 @@ void shared_set_drop_indexes(struct shared_set *set);
 // The address may be out of date, which does a prefetch no harm.
 static inline void shared_set_prefetch(const struct shared_set *set, uint64_t hash) {
     const struct set_shard *shard = &set->shards[lock_shard_of(hash)];
+    prefetch_bytes(shard, offsetof(struct set_shard, before));
     uintptr_t slot = hash & atomic_load_explicit(&shard->mask, memory_order_relaxed);
     prefetch((const void *)(atomic_load_explicit(&shard->slots, memory_order_relaxed) +
                             slot * sizeof(struct hash_slot)));
@@ -54,8 +58,10 @@ static inline void *set_shard_next(const struct set_shard *shard, struct hash_pr
 static inline void *set_shard_add(struct set_shard *shard, uint64_t hash, void *item) {
     hash_index_add(&shard->index, hash, shard->items.count);
     vec_push(&shard->items, item);
-    atomic_store_explicit(&shard->slots, (uintptr_t)shard->index.slots, memory_order_relaxed);
-    atomic_store_explicit(&shard->mask, shard->index.mask, memory_order_relaxed);
+    if (shard->slots != (uintptr_t)shard->index.slots || shard->mask != shard->index.mask) {
+        shard->slots = (uintptr_t)shard->index.slots;
+        shard->mask = shard->index.mask;
+    }
     return item;
 }
 
