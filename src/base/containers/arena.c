@@ -4,7 +4,7 @@
 
 enum {
     FIRST_BLOCK = 256,
-    LARGEST_BLOCK = (4 << 20) - 64 // with its header, two huge pages
+    LARGE_BLOCK = (4 << 20) - 64 // with its header, two huge pages
 };
 
 struct arena_block {
@@ -14,9 +14,11 @@ struct arena_block {
 };
 
 static void add_block(struct arena *arena, size_t least) {
-    size_t size = arena->newest ? min_u64(arena->newest->size * 2, LARGEST_BLOCK) : FIRST_BLOCK;
-    size = max_u64(size, least);
-    struct arena_block *block = mem_block(sizeof *block + size);
+    size_t last = arena->newest ? arena->newest->size : FIRST_BLOCK / 2;
+    bool is_late = last >= LARGE_BLOCK; // see mem_resize
+    size_t size = max_u64(is_late ? 2 * LARGE_BLOCK : min_u64(2 * last, LARGE_BLOCK), least);
+    struct arena_block *block =
+        is_late ? mem_resize(NULL, sizeof *block + size, 1) : mem_block(sizeof *block + size);
     block->older = arena->newest;
     block->size = size;
     arena->newest = block;
