@@ -5,6 +5,7 @@ void batch_clear(struct batch *batch) {
         chunk_release(*chunk);
     VEC_EACH (space, &batch->spaces)
         space_release(*space);
+    arena_deinit(&batch->stacks);
     memset(batch->held, 0, sizeof batch->held);
     batch->items.count = batch->addresses.count = batch->new_hits.count = 0;
     batch->runs.count = batch->chunks.count = batch->spaces.count = 0;
@@ -35,6 +36,14 @@ void pending_release(const struct pending *kept) {
     chunk_release(kept->item.record.chunk);
     space_release(kept->item.user_space);
     space_release(kept->item.kernel_space);
+}
+
+const struct stack *batch_keep_stack(struct batch *batch, const u32_vec *locations) {
+    size_t size = locations->count * sizeof *locations->items;
+    struct stack *stack = arena_take(&batch->stacks, sizeof *stack + size);
+    *stack = (struct stack){.depth = (uint32_t)locations->count};
+    memcpy(stack->locations, locations->items, size);
+    return stack;
 }
 
 void batch_give_addresses(struct batch *batch, struct pending *pending, const void *addresses,

@@ -42,6 +42,7 @@ struct batch {
 
     // From the worker.
     u64_vec addresses;
+    struct arena stacks; // those that are only printed
     module_vec new_hits; // modules that this worker had not seen before
     uint64_t damaged_samples;
     struct output text;
@@ -110,6 +111,9 @@ static inline struct stream_item *batch_item(struct batch *batch, size_t index) 
 // Appends to the batch's addresses, for this item.
 void batch_give_addresses(struct batch *batch, struct pending *pending, const void *addresses,
                           size_t count);
+
+// A stack that is not interned, and lasts until the batch is cleared.
+const struct stack *batch_keep_stack(struct batch *batch, const u32_vec *locations);
 
 // A copy that outlives its batch and its place in the input, until pending_release.
 struct pending pending_keep(const struct pending *pending);

@@ -60,7 +60,8 @@ struct sample_counter {
     uint32_t events; // only the samples of so many of the header's first events
 };
 
-// Lets the workers turn samples into text, which stream_next then delivers in their place.
+// Lets the workers turn samples into text, which stream_next then delivers in their place. Stacks
+// are then not interned, and last only as long as their items.
 struct sample_printer {
     // Called on any worker. False, with nothing printed, if the sample is to be delivered after
     // all. Any sample may also be delivered without this call.

@@ -7,7 +7,8 @@
 enum {
     READ_AHEAD = 4,
     BYTES_READ_AHEAD = 512,
-    MOST_KEPT_CALLERS = 256
+    MOST_KEPT_CALLERS = 256,
+    KEPT_SPACES = 8
 };
 
 // The outermost frames of the last sample, of which the thread's next one mostly has many too.
@@ -25,7 +26,7 @@ struct resolver {
     struct chain_builder chains;
     struct stack_cache stacks;
 
-    struct last_callers last;
+    struct last_callers last[KEPT_SPACES]; // as threads of several processes may take turns
 
     // Of the item at hand.
     struct address_scope user, kernel;
@@ -63,7 +64,8 @@ static void refresh(struct resolver *resolver) {
         return;
     stack_cache_deinit(&resolver->stacks);
     resolver->stacks = (struct stack_cache){.stacks = resolver->cache.workspace->stacks};
-    resolver->last.count = 0;
+    for (size_t i = 0; i < KEPT_SPACES; i++)
+        resolver->last[i].count = 0;
 }
 
 static uint32_t locate_anywhere(struct resolver *resolver, const struct stream_item *item,
@@ -134,7 +136,7 @@ static size_t count_repeated(const struct last_callers *last, struct chain chain
 // The hottest loop of a report: takes return addresses up to the next reserved value.
 static size_t add_callers(struct resolver *resolver, const struct address_scope *scope,
                           struct chain chain, size_t first) {
-    struct last_callers *last = &resolver->last;
+    struct last_callers *last = &resolver->last[hash_u64(scope->tag) % KEPT_SPACES];
     if (first < chain.length && chain_at(chain, chain.length - 1) >= STACK_END_ADDRESS)
         chain.length--;
     size_t before = resolver->locations.count, all = chain.length - first;
@@ -283,7 +285,10 @@ static void resolve_sample(struct resolver *resolver, struct batch *batch, struc
     }
     if (options->most_frames && resolver->locations.count > options->most_frames)
         resolver->locations.count = options->most_frames;
-    stack_cache_find(&resolver->stacks, &resolver->locations, stack);
+    if (options->printer.print && resolver->locations.count > 1)
+        *stack = batch_keep_stack(batch, &resolver->locations);
+    else
+        stack_cache_find(&resolver->stacks, &resolver->locations, stack);
     if (options->addresses)
         batch_give_addresses(batch, pending, resolver->addresses.items, resolver->locations.count);
 }

@@ -1,4 +1,5 @@
 """The rarer options of perf script."""
+import random
 import struct
 
 import madeup
@@ -73,6 +74,26 @@ class Options(Case):
         stacks = [stack.split()[1::2] for stack in self.assay(
             "script", "-F", "ip,sym", "--no-inline", "--stop-bt", "outer").stdout.split("\n\n")]
         self.assertEqual({stack[-1] for stack in stacks if "outer" in stack}, {"outer"})
+
+    def test_stacks_that_share_their_outer_frames(self):
+        """Also those too deep, or with too much text, to be remembered whole."""
+        made, rng = madeup.Recording(), random.Random(1)
+        event = made.event("cpu-clock", fields=madeup.IP | madeup.TID | madeup.TIME
+                           | madeup.CALLCHAIN)
+        for pid in range(1, 7):
+            made.mmap(pid, 0x1000 * pid, 0x1000, "/gone/" + "x" * (1 if pid % 2 else 200))
+        stacks, wanted = {pid: [] for pid in range(1, 7)}, []
+        for time in range(1, 400):
+            pid = rng.randint(1, 6)
+            stack = stacks[pid] = [0x1000 * pid + rng.randint(1, 9) for _ in range(
+                rng.choice((1, 3, 200)))] + stacks[pid][rng.choice((0, 2, 300)):][-400:]
+            made.sample(event, pid, time, stack[0], chain=[2**64 - 512, *stack])
+            wanted.append([address % 0x1000 for address in stack])
+        made.write(self.dir / "perf.data")
+        for jobs in 1, 3:
+            text = self.assay("script", "-F", "ip,dso", "--jobs", jobs).stdout
+            self.assertEqual([[int(word, 16) % 0x1000 for word in stack.split()[::2]]
+                              for stack in text.strip().split("\n\n")], wanted)
 
     def test_missing_addresses_in_the_words_that_perf2bolt_looks_for(self):
         self.samples("c")

@@ -10,6 +10,9 @@
 
 enum {
     ADDRESS_WIDTH = 16,
+    KEPT_STACKS = 4,
+    MOST_KEPT_FRAMES = 256,
+    MOST_KEPT_TEXT = 32 << 10,
     PREFETCHED_FRAMES = 8,
     PAGE_SLOTS = 1 << 13
 };
@@ -24,10 +27,21 @@ struct spelt_line {
 
 typedef _Atomic(const char *) spelling_slot;
 
+// The outermost frames of a thread's last sample, of which its next one mostly has many too. The
+// outermost is at 0, and the text fills its array from the end.
+struct last_stack {
+    uint32_t depth;
+    uint32_t locations[MOST_KEPT_FRAMES];
+    uint64_t addresses[MOST_KEPT_FRAMES];
+    uint32_t sizes[MOST_KEPT_FRAMES + 1]; // of the text of so many frames
+    char text[MOST_KEPT_TEXT];
+};
+
 struct speller {
     struct arena kept;
-    struct output draft;
-    char apart[64]; // from the next one's cache line
+    struct output draft, frame;
+    struct last_stack *last; // KEPT_STACKS of them, by thread
+    char apart[64];          // from the next one's cache line
 };
 
 struct spellings {
@@ -52,6 +66,8 @@ void frame_printer_destroy(struct frame_printer *printer) {
     for (size_t i = 0; i < spellings->speller_count; i++) {
         arena_deinit(&spellings->spellers[i].kept);
         output_deinit(&spellings->spellers[i].draft);
+        output_deinit(&spellings->spellers[i].frame);
+        free(spellings->spellers[i].last);
     }
     free(spellings);
     free(printer);
@@ -211,6 +227,28 @@ static inline bool put_lines(const struct frame_printer *printer, size_t worker,
     return !line.ends_stack;
 }
 
+// Makes `last` the outermost frames of the item, or as many as fit.
+static void update_last(const struct frame_printer *printer, size_t worker,
+                        const struct stream_item *item, struct last_stack *last) {
+    const uint32_t *locations = item->stack->locations, depth = item->stack->depth;
+    uint32_t kept = 0, most = (uint32_t)min_u64(depth, last->depth);
+    while (kept < most && last->locations[kept] == locations[depth - 1 - kept] &&
+           last->addresses[kept] == item->addresses[depth - 1 - kept])
+        kept++;
+    struct output *text = &printer->spellings->spellers[worker].frame;
+    for (; kept < min_u64(depth, MOST_KEPT_FRAMES); kept++) {
+        uint32_t location = last->locations[kept] = locations[depth - 1 - kept];
+        uint64_t address = last->addresses[kept] = item->addresses[depth - 1 - kept];
+        text->size = 0;
+        put_lines(printer, worker, location, address, text);
+        if (text->size > MOST_KEPT_TEXT - last->sizes[kept])
+            break;
+        last->sizes[kept + 1] = last->sizes[kept] + (uint32_t)text->size;
+        memcpy(last->text + MOST_KEPT_TEXT - last->sizes[kept + 1], text->data, text->size);
+    }
+    last->depth = kept;
+}
+
 void frames_print(const struct frame_printer *printer, size_t worker,
                   const struct stream_item *item, struct output *out) {
     const uint32_t *locations = item->stack->locations;
@@ -222,7 +260,15 @@ void frames_print(const struct frame_printer *printer, size_t worker,
     for (uint32_t i = 0; i < min_u64(item->stack->depth, PREFETCHED_FRAMES); i++)
         prefetch_bytes(known_spelling(printer, locations[i]), 128);
     output_char(out, '\n');
-    for (uint32_t i = 0; i < item->stack->depth; i++)
+    struct speller *speller = &printer->spellings->spellers[worker];
+    if (!speller->last)
+        speller->last = NEW_ARRAY(struct last_stack, KEPT_STACKS);
+    struct last_stack *last = &speller->last[(uint32_t)item->tid % KEPT_STACKS];
+    if (!printer->style.last_frames.count)
+        update_last(printer, worker, item, last);
+    for (uint32_t i = 0; i < item->stack->depth - last->depth; i++)
         if (!put_lines(printer, worker, locations[i], item->addresses[i], out))
             break;
+    output_bytes(out, last->text + MOST_KEPT_TEXT - last->sizes[last->depth],
+                 last->sizes[last->depth]);
 }
