@@ -41,8 +41,7 @@ void pending_release(const struct pending *kept) {
 const struct stack *batch_keep_stack(struct batch *batch, const u32_vec *locations) {
     size_t size = locations->count * sizeof *locations->items;
     struct stack *stack = arena_take(&batch->stacks, sizeof *stack + size);
-    *stack = (struct stack){.depth = (uint32_t)locations->count};
-    memcpy(stack->locations, locations->items, size);
+    stack_fill(stack, locations->items, (uint32_t)locations->count);
     return stack;
 }
 

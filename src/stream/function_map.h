@@ -54,5 +54,5 @@ static inline uint32_t function_entry_read(function_entry *entry, uint64_t dista
                                                                : NO_LOCATION;
 }
 
-// The same for any distance in the map, after searching the module's symbols if need be.
+// The same for any distance, also beyond key.size, after searching the module's symbols if need be.
 uint32_t function_map_look_up(struct function_map *map, struct stacks *stacks, uint64_t distance);

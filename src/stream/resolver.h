@@ -13,6 +13,7 @@ void resolver_destroy(struct resolver *resolver);
 
 void resolver_run(struct resolver *resolver, struct batch *batch);
 // Sets the stacks of samples that differ from `like` only in their records, which it overwrites.
+// `count` is at most MOST_SAMPLES_AT_ONCE.
 void resolver_run_alike(struct resolver *resolver, struct batch *batch, struct pending *like,
                         const uint8_t *const *records, struct stack_sample *samples, size_t count);
 // Starts to load what the items soon after this one will need.

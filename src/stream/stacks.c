@@ -30,11 +30,6 @@ static uint32_t add_slot(struct stacks *stacks) {
     return id;
 }
 
-static void fill_stack(struct stack *stack, const uint32_t *locations, uint32_t depth) {
-    stack->depth = depth;
-    memcpy(stack->locations, locations, depth * sizeof *locations);
-}
-
 uint32_t stacks_intern_location(struct stacks *stacks, const struct location *location) {
     uint64_t hash =
         hash_u64(hash_u64((uintptr_t)location->module + location->kind) ^ location->offset);
@@ -45,7 +40,7 @@ uint32_t stacks_intern_location(struct stacks *stacks, const struct location *lo
             return probe.position;
     uint32_t id = add_slot(stacks);
     stacks_slot(stacks, id)->location = *location;
-    fill_stack((struct stack *)stacks_slot(stacks, id)->alone, &id, 1);
+    stack_fill((struct stack *)stacks_slot(stacks, id)->alone, &id, 1);
     hash_index_add(&shard->index, hash, id);
     return id;
 }
@@ -64,7 +59,7 @@ const struct stack *stacks_intern(struct stacks *stacks, const uint32_t *locatio
         if (stack_has(known, locations, depth))
             return known;
     struct stack *stack = arena_take(&shard->arena, sizeof *stack + depth * sizeof *locations);
-    fill_stack(stack, locations, depth);
+    stack_fill(stack, locations, depth);
     stack->number = stacks->stack_count++;
     return set_shard_add(shard, hash, stack);
 }

@@ -46,6 +46,11 @@ struct stack {
     uint32_t locations[]; // innermost first, and at least one: the sampled address
 };
 
+static inline void stack_fill(struct stack *stack, const uint32_t *locations, uint32_t depth) {
+    *stack = (struct stack){.depth = depth};
+    memcpy(stack->locations, locations, depth * sizeof *locations);
+}
+
 static inline bool stack_has(const struct stack *stack, const uint32_t *locations, uint32_t depth) {
     return stack->depth == depth &&
            memcmp(stack->locations, locations, depth * sizeof *locations) == 0;
