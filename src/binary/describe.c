@@ -31,19 +31,13 @@ static uint64_t debug_address(const struct request *request, const struct range 
     return request->descriptions[wanted->item].link_address + request->module->files->debug_shift;
 }
 
-static const struct symbol *symbol_at(const struct symbol_table *table, uint64_t address,
-                                      struct range *same) {
-    const struct range *range = ranges_narrow(&table->index, address, same);
-    return range ? &table->symbols.items[range->item] : NULL;
-}
-
 static struct enclosing find_enclosing(struct module *module, const struct module_symbols *symbols,
                                        uint64_t address) {
     struct range same = {.end = UINT64_MAX};
     const struct symbol_table *functions =
         symbols->kernel ? kallsyms_index_table(symbols->kernel, address) : symbols->functions;
-    const struct symbol *symbol =
-        symbol_at(&symbols->stubs, address, &same) ?: symbol_at(functions, address, &same);
+    const struct symbol *symbol = symbol_table_narrow(&symbols->stubs, address, &same)
+                                      ?: symbol_table_narrow(functions, address, &same);
     // A symbol without a size must not claim the stripped functions that follow it.
     if ((!symbol || symbol->size_is_guessed) && symbols->layout) {
         uint64_t start, end;

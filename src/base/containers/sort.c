@@ -6,10 +6,17 @@
 
 enum {
     DIGIT_BITS = 8,
-    DIGITS = 1 << DIGIT_BITS
+    DIGITS = 1 << DIGIT_BITS,
+    FEW = 48 // items, for which counting digits is not worth it
 };
 
 // Items are copied word by word, which for a few words is quicker than a call.
+static inline void copy_item(uint8_t *to, const uint8_t *from, size_t size) {
+    memcpy(to, from, 2 * sizeof(uint64_t));
+    if (size > 2 * sizeof(uint64_t))
+        memcpy(to + 2 * sizeof(uint64_t), from + 2 * sizeof(uint64_t), sizeof(uint64_t));
+}
+
 static void sort_by_digit(const uint8_t *from, uint8_t *to, size_t count, size_t size,
                           unsigned shift) {
     const uint8_t *end = from + count * size;
@@ -18,11 +25,18 @@ static void sort_by_digit(const uint8_t *from, uint8_t *to, size_t count, size_t
         next[(load_u64(item) >> shift) % DIGITS + 1]++;
     for (size_t digit = 1; digit < DIGITS; digit++)
         next[digit] += next[digit - 1];
-    for (const uint8_t *item = from; item < end; item += size) {
-        uint8_t *place = to + next[(load_u64(item) >> shift) % DIGITS]++ * size;
-        memcpy(place, item, 2 * sizeof(uint64_t));
-        if (size > 2 * sizeof(uint64_t))
-            memcpy(place + 2 * sizeof(uint64_t), item + 2 * sizeof(uint64_t), sizeof(uint64_t));
+    for (const uint8_t *item = from; item < end; item += size)
+        copy_item(to + next[(load_u64(item) >> shift) % DIGITS]++ * size, item, size);
+}
+
+static void sort_few(uint8_t *items, size_t count, size_t size) {
+    uint8_t held[3 * sizeof(uint64_t)];
+    for (uint8_t *next = items + size; next < items + count * size; next += size) {
+        uint8_t *place = next;
+        copy_item(held, next, size);
+        for (; place > items && load_u64(place - size) > load_u64(held); place -= size)
+            copy_item(place, place - size, size);
+        copy_item(place, held, size);
     }
 }
 
@@ -39,6 +53,10 @@ void sort_by_first_word(void *items, size_t count, size_t size) {
     }
     if (sorted)
         return;
+    if (count <= FEW) {
+        sort_few(items, count, size);
+        return;
+    }
     AUTO_FREE uint8_t *spare = mem_resize(NULL, count, size);
     for (unsigned shift = 0; shift < 64; shift += DIGIT_BITS) {
         if ((varying >> shift) % DIGITS == 0)

@@ -3,7 +3,7 @@
 #include "binary/symbols/symbols.h"
 
 struct entry {
-    const char *name; // may be NULL
+    const char *name; // may be NULL or empty
     uint64_t value, size;
     uint16_t section;
     uint8_t info;
@@ -12,7 +12,7 @@ struct entry {
 struct entries {
     const struct image *image;
     struct cursor cursor;
-    struct bytes names;
+    struct bytes names; // they end in a NUL
 };
 
 static struct entries entries_of(const struct image *image, const struct image_section *section) {
@@ -20,13 +20,22 @@ static struct entries entries_of(const struct image *image, const struct image_s
                     section->link < image->sections.count;
     if (!readable)
         return (struct entries){image, cursor_over(NULL, 0), {0}};
-    return (struct entries){image, image_cursor(image, section->stored),
-                            image->sections.items[section->link].stored};
+    struct bytes names = image->sections.items[section->link].stored;
+    const uint8_t *last = names.size ? memrchr(names.data, 0, names.size) : NULL;
+    names.size = last ? (size_t)(last - names.data) + 1 : 0;
+    return (struct entries){image, image_cursor(image, section->stored), names};
 }
 
-static bool next_entry(struct entries *entries, struct entry *entry) {
+// Few names are ever wanted, and they lie in another order than their symbols. So none is read
+// here.
+static const char *name_at(const struct entries *entries, uint32_t offset) {
+    return offset && offset < entries->names.size ? (const char *)entries->names.data + offset
+                                                  : NULL;
+}
+
+static inline bool next_entry(struct entries *entries, struct entry *entry) {
     struct cursor *cursor = &entries->cursor;
-    entry->name = bytes_string(entries->names, cursor_u32(cursor));
+    entry->name = name_at(entries, cursor_u32(cursor));
     bool is_64_bit = entries->image->is_64_bit;
     entry->value = is_64_bit ? 0 : cursor_u32(cursor);
     entry->size = is_64_bit ? 0 : cursor_u32(cursor);
@@ -82,23 +91,14 @@ static void add_entry(struct symbol_table *table, const struct image *image,
                               });
 }
 
-// Names lie in another order than their symbols.
-static void prefetch_later_name(const struct entries *entries) {
-    struct cursor later = entries->cursor;
-    cursor_skip(&later, 16 * sizeof(Elf64_Sym)); // also a multiple of Elf32_Sym
-    prefetch((const void *)((uintptr_t)entries->names.data + cursor_u32(&later)));
-}
-
 static void add_section(struct symbol_table *table, const struct image *image,
                         const struct image_section *section) {
     if (!section)
         return;
     struct entries entries = entries_of(image, section);
     vec_reserve(&table->symbols, table->symbols.count + section->stored.size / sizeof(Elf64_Sym));
-    for (struct entry entry; next_entry(&entries, &entry);) {
-        prefetch_later_name(&entries);
+    for (struct entry entry; next_entry(&entries, &entry);)
         add_entry(table, image, &entry);
-    }
 }
 
 void symbol_table_add_elf(struct symbol_table *table, const struct image *image) {
@@ -126,5 +126,5 @@ const char *elf_symbol_name(const struct image *image, uint32_t section, uint64_
     struct entries entries = entries_of(image, &image->sections.items[section]);
     cursor_array(&entries.cursor, index, image->is_64_bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym));
     struct entry entry;
-    return next_entry(&entries, &entry) ? entry.name : NULL;
+    return next_entry(&entries, &entry) && entry.name && *entry.name ? entry.name : NULL;
 }

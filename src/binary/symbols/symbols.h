@@ -21,19 +21,28 @@ struct symbol {
     uint32_t next_alias;  // its position plus one, or 0; the list starts at the one that is shown
 };
 
+static inline uint64_t symbol_end(const struct symbol *symbol) {
+    return symbol->start + min_u64(symbol->size, UINT64_MAX - symbol->start);
+}
+
 // All zeroes is an empty table. Names are not owned.
 struct symbol_table {
     VEC(struct symbol) symbols;
+    struct symbol_pieces *pieces; // if it is NULL, `index` is searched
     range_vec index;
 };
 
-// One of these two makes the table ready for searching, and may be called again after adding more.
-// Aliases give way to the best name, and a symbol inside another wins over it.
+// One of these two makes the table ready for searching.
+// Aliases give way to the best name, and a symbol inside another wins over it. No more may be
+// added.
 void symbol_table_index(struct symbol_table *table);
-// The symbol that was added last wins wherever several overlap.
+// The symbol that was added last wins wherever several overlap. Call it again after adding more.
 void symbol_table_index_latest(struct symbol_table *table);
 
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
+// The same, and cuts `same` down to the addresses around this one that have the same answer.
+const struct symbol *symbol_table_narrow(const struct symbol_table *table, uint64_t address,
+                                         struct range *same);
 void symbol_table_deinit(struct symbol_table *table);
 
 // Adds .symtab and .dynsym. Of a relocatable file, such as a kernel module, only .text counts.
