@@ -1,23 +1,14 @@
 #include "stream/resolver.h"
 
 #include "stream/chains/callchain.h"
+#include "stream/outer_frames.h"
 #include "stream/script_view.h"
 #include "stream/stack_cache.h"
 
 enum {
     READ_AHEAD = 4,
     BYTES_READ_AHEAD = 512,
-    MOST_KEPT_CALLERS = 256,
     KEPT_SPACES = 8
-};
-
-// The outermost frames of the last sample, of which the thread's next one mostly has many too.
-// They fill the arrays from the end.
-struct last_callers {
-    uint64_t tag;
-    size_t count;
-    uint64_t addresses[MOST_KEPT_CALLERS];
-    uint32_t locations[MOST_KEPT_CALLERS];
 };
 
 struct resolver {
@@ -26,7 +17,7 @@ struct resolver {
     struct chain_builder chains;
     struct stack_cache stacks;
 
-    struct last_callers last[KEPT_SPACES]; // as threads of several processes may take turns
+    struct outer_frames outer[KEPT_SPACES]; // as threads of several processes may take turns
 
     // Of the item at hand.
     struct address_scope user, kernel;
@@ -65,7 +56,7 @@ static void refresh(struct resolver *resolver) {
     stack_cache_deinit(&resolver->stacks);
     resolver->stacks = (struct stack_cache){.stacks = resolver->cache.workspace->stacks};
     for (size_t i = 0; i < KEPT_SPACES; i++)
-        resolver->last[i].count = 0;
+        resolver->outer[i].count = 0;
 }
 
 static uint32_t locate_anywhere(struct resolver *resolver, const struct stream_item *item,
@@ -117,57 +108,38 @@ static void add_marker_frame(struct resolver *resolver, enum location_kind kind,
     add_frame(resolver, stacks_intern_location(workspace->stacks, &marker), address);
 }
 
-static size_t count_repeated(const struct last_callers *last, struct chain chain, size_t most) {
-    enum {
-        BLOCK = 4 // so few that the compiler compares them in place
-    };
-    size_t count = 0;
-    while (count + BLOCK <= most &&
-           memcmp(chain.entries + (chain.length - BLOCK - count) * sizeof(uint64_t),
-                  &last->addresses[MOST_KEPT_CALLERS - BLOCK - count],
-                  BLOCK * sizeof(uint64_t)) == 0)
-        count += BLOCK;
-    while (count < most && chain_at(chain, chain.length - 1 - count) ==
-                               last->addresses[MOST_KEPT_CALLERS - 1 - count])
-        count++;
-    return count;
+static struct outer_frames *outer_frames_for(struct resolver *resolver,
+                                             const struct address_scope *scope) {
+    return &resolver->outer[hash_u64(scope->tag) % KEPT_SPACES];
 }
 
-// The hottest loop of a report: takes return addresses up to the next reserved value.
+static struct chain chain_from(struct chain chain, size_t first) {
+    return (struct chain){chain.entries + first * sizeof(uint64_t), chain.length - first};
+}
+
+// Takes return addresses up to the next reserved value, and returns how many.
 static size_t add_callers(struct resolver *resolver, const struct address_scope *scope,
-                          struct chain chain, size_t first) {
-    struct last_callers *last = &resolver->last[hash_u64(scope->tag) % KEPT_SPACES];
-    if (first < chain.length && chain_at(chain, chain.length - 1) >= STACK_END_ADDRESS)
-        chain.length--;
-    size_t before = resolver->locations.count, all = chain.length - first;
-    size_t repeated = last->tag == scope->anonymous_tag
-                          ? count_repeated(last, chain, min_u64(all, last->count))
-                          : 0;
-    vec_reserve(&resolver->locations, before + all);
-    vec_reserve(&resolver->addresses, before + all);
+                          struct chain callers) {
+    if (callers.length && chain_at(callers, callers.length - 1) >= STACK_END_ADDRESS)
+        callers.length--;
+    size_t before = resolver->locations.count, count = 0;
+    vec_reserve(&resolver->locations, before + callers.length);
+    vec_reserve(&resolver->addresses, before + callers.length);
     uint32_t *locations = resolver->locations.items + before;
-    size_t count = 0;
-    for (; count < all - repeated && chain_at(chain, first + count) < STACK_END_ADDRESS; count++)
+    // The kernel's frames are seldom the outermost.
+    const uint32_t *known = scope->cpumode == PERF_RECORD_MISC_USER
+                                ? outer_frames_locate(outer_frames_for(resolver, scope),
+                                                      &resolver->cache, scope, callers)
+                                : NULL;
+    if (known)
+        memcpy(locations, known, (count = callers.length) * sizeof *locations);
+    for (; count < callers.length && chain_at(callers, count) < STACK_END_ADDRESS; count++)
         locations[count] =
-            address_cache_find(&resolver->cache, scope, chain_at(chain, first + count), true);
-    if (count == all - repeated && all <= MOST_KEPT_CALLERS) {
-        size_t start = MOST_KEPT_CALLERS - all;
-        memcpy(last->addresses + start, chain.entries + first * sizeof(uint64_t),
-               count * sizeof(uint64_t));
-        memcpy(last->locations + start, locations, count * sizeof *locations);
-        last->tag = scope->anonymous_tag;
-        last->count = all;
-    }
-    if (count == all - repeated) {
-        memcpy(locations + count, last->locations + MOST_KEPT_CALLERS - repeated,
-               repeated * sizeof *locations);
-        count = all;
-    }
+            address_cache_find(&resolver->cache, scope, chain_at(callers, count), true);
     if (resolver->needs_addresses)
-        memcpy(resolver->addresses.items + before, chain.entries + first * sizeof(uint64_t),
-               count * sizeof(uint64_t));
+        memcpy(resolver->addresses.items + before, callers.entries, count * sizeof(uint64_t));
     resolver->locations.count = resolver->addresses.count = before + count;
-    return first + count;
+    return count;
 }
 
 // The sampled address is there already, and stands for the chain's own first address, which
@@ -192,7 +164,7 @@ static void add_chain(struct resolver *resolver, struct stream_item *item, struc
                 add_frame(resolver, address_cache_find(&resolver->cache, &scope, entry, false),
                           entry);
             first = false;
-            at = add_callers(resolver, &scope, chain, at);
+            at += add_callers(resolver, &scope, chain_from(chain, at));
         }
     }
 }
@@ -209,7 +181,7 @@ static void drop_kernel_part(struct stream_item *item, struct chain *chain) {
     for (size_t i = 0; i + 1 < chain->length; i++)
         if (chain_at(*chain, i) == (uint64_t)PERF_CONTEXT_USER &&
             chain_at(*chain, i + 1) < STACK_END_ADDRESS) {
-            *chain = (struct chain){chain->entries + i * sizeof(uint64_t), chain->length - i};
+            *chain = chain_from(*chain, i);
             item->ip = chain_at(*chain, 1);
             item->record.misc &= (uint16_t)~PERF_RECORD_MISC_CPUMODE_MASK;
             item->record.misc |= PERF_RECORD_MISC_USER;
@@ -229,7 +201,8 @@ static void add_whole_stack(struct resolver *resolver, struct batch *batch,
     struct stream_item *item = &pending->item;
     struct sample sample;
     struct chain chain;
-    if (chain_at_end(pending, &chain)) {
+    if (ends_in_chain(pending) && chain_after_head(&item->record, &chain)) {
+        item->end_known = event_is_unwound(item->record.event);
         sample.branch_count = 0;
     } else if (sample_parse(&item->record, &sample)) {
         chain = chain_of(&resolver->chains, pending, &sample);
@@ -288,7 +261,8 @@ static void resolve_sample(struct resolver *resolver, struct batch *batch, struc
     if (options->printer.print && resolver->locations.count > 1)
         *stack = batch_keep_stack(batch, &resolver->locations);
     else
-        stack_cache_find(&resolver->stacks, &resolver->locations, stack);
+        stack_cache_find(&resolver->stacks, resolver->locations.items,
+                         (uint32_t)resolver->locations.count, stack);
     if (options->addresses)
         batch_give_addresses(batch, pending, resolver->addresses.items, resolver->locations.count);
 }
@@ -371,6 +345,36 @@ static inline function_entry *prefetch_function(struct resolver *resolver,
     return NULL;
 }
 
+// Whether resolve_user_chain applies, which leaves out all that resolve_sample does beyond it.
+static bool has_plain_chains(const struct resolver *resolver, const struct pending *like) {
+    const struct stream_options *options = &resolver->options;
+    return ends_in_chain(like) && options->stacks == STACKS_FULL && !options->most_frames &&
+           !options->printer.print && !resolver->needs_addresses && !like->item.is_wait &&
+           !like->has_no_stack;
+}
+
+// The usual sample: its chain is a marker, the sampled address, and callers in user code. Its stack
+// is then put together in place. False for any other.
+static inline bool resolve_user_chain(struct resolver *resolver, struct outer_frames *outer,
+                                      const struct record *record, struct stack_sample *sample) {
+    struct chain chain;
+    if (record_cpumode(record) != PERF_RECORD_MISC_USER || !chain_after_head(record, &chain) ||
+        chain.length < 2 || chain_at(chain, 0) != (uint64_t)PERF_CONTEXT_USER ||
+        chain_at(chain, 1) >= STACK_END_ADDRESS ||
+        chain_at(chain, chain.length - 1) >= STACK_END_ADDRESS)
+        return false;
+    struct address_cache *cache = &resolver->cache;
+    uint32_t *callers = outer_frames_locate(outer, cache, &resolver->user, chain_from(chain, 2));
+    if (!callers)
+        return false;
+    callers[-1] = resolver->sampled != NO_LOCATION
+                      ? resolver->sampled
+                      : address_cache_find_sampled(cache, &resolver->user, sample->ip);
+    stack_cache_find(&resolver->stacks, callers - 1, (uint32_t)chain.length - 1, &sample->stack);
+    sample->stack_end = event_is_unwound(record->event) ? STACK_COMPLETE : STACK_END_COUNT;
+    return true;
+}
+
 void resolver_run_alike(struct resolver *resolver, struct batch *batch, struct pending *like,
                         const uint8_t *const *records, struct stack_sample *samples, size_t count) {
     refresh(resolver);
@@ -384,6 +388,8 @@ void resolver_run_alike(struct resolver *resolver, struct batch *batch, struct p
             prefetch_function(resolver, &samples[i], item->record.event->attr.exclude_kernel);
     bool only_leaves = !item->is_wait && !like->has_no_stack && !needs_stack(resolver, item, false);
     bool in_step = unwinds_in_step(resolver, like);
+    struct outer_frames *outer =
+        has_plain_chains(resolver, like) ? outer_frames_for(resolver, &resolver->user) : NULL;
     const struct stacks *stacks = cache->workspace->stacks;
     size_t span = count ? (size_t)(records[count - 1] - records[0]) : 0;
     for (size_t i = 0; i < count; i++) {
@@ -403,6 +409,8 @@ void resolver_run_alike(struct resolver *resolver, struct batch *batch, struct p
         item->record.bytes = records[i];
         item->record.misc = sample->misc;
         item->record.size = sample->size;
+        if (outer && resolve_user_chain(resolver, outer, &item->record, sample))
+            continue;
         item->ip = sample->ip;
         item->stack_end = STACK_COMPLETE;
         item->end_known = false;

@@ -35,11 +35,10 @@ void stack_cache_flush(struct stack_cache *cache) {
     cache->waiting_count = cache->locations.count = 0;
 }
 
-void stack_cache_find(struct stack_cache *cache, const u32_vec *locations,
+void stack_cache_find(struct stack_cache *cache, const uint32_t *locations, uint32_t depth,
                       const struct stack **result) {
-    uint32_t depth = (uint32_t)locations->count;
     if (depth == 1) {
-        *result = stacks_alone(cache->stacks, locations->items[0]);
+        *result = stacks_alone(cache->stacks, locations[0]);
         return;
     }
     if (!cache->slots)
@@ -47,11 +46,11 @@ void stack_cache_find(struct stack_cache *cache, const u32_vec *locations,
     if (cache->waiting_count == MOST_WAITING_STACKS)
         stack_cache_flush(cache);
     u32_vec *kept = &cache->locations;
-    uint64_t hash = stacks_hash(locations->items, depth);
+    uint64_t hash = stacks_hash(locations, depth);
     prefetch(&cache->slots[hash % SLOTS]);
     cache->waiting[cache->waiting_count++] =
         (struct waiting_stack){result, hash, (uint32_t)kept->count, depth};
     vec_reserve(kept, kept->count + depth);
-    memcpy(kept->items + kept->count, locations->items, depth * sizeof(uint32_t));
+    memcpy(kept->items + kept->count, locations, depth * sizeof(uint32_t));
     kept->count += depth;
 }

@@ -25,6 +25,6 @@ struct stack_cache {
 void stack_cache_deinit(struct stack_cache *cache);
 
 // `*result` is set by the next stack_cache_flush, at the latest.
-void stack_cache_find(struct stack_cache *cache, const u32_vec *locations,
+void stack_cache_find(struct stack_cache *cache, const uint32_t *locations, uint32_t depth,
                       const struct stack **result);
 void stack_cache_flush(struct stack_cache *cache);

@@ -50,18 +50,18 @@ struct chain_builder {
     u64_vec chain; // one that had to be put together
 };
 
-// As sample_parse and chain_of, for the usual sample with only a chain after its head. False for
-// any other.
-static inline bool chain_at_end(struct pending *pending, struct chain *chain) {
-    const struct record *record = &pending->item.record;
-    if ((record->event->attr.sample_type & ~HEAD_FIELDS) != PERF_SAMPLE_CALLCHAIN ||
-        pending->deferred_frames)
-        return false;
+// The usual sample has only a chain after its head.
+static inline bool ends_in_chain(const struct pending *pending) {
+    return (pending->item.record.event->attr.sample_type & ~HEAD_FIELDS) == PERF_SAMPLE_CALLCHAIN &&
+           !pending->deferred_frames;
+}
+
+// Of such a sample. False if it is damaged.
+static inline bool chain_after_head(const struct record *record, struct chain *chain) {
     struct cursor body = record_body(record);
     cursor_skip(&body, record->event->head_layout.end - RECORD_HEADER_SIZE);
     chain->length = cursor_u64(&body);
     chain->entries = cursor_array(&body, chain->length, sizeof(uint64_t));
-    pending->item.end_known = !body.failed && event_is_unwound(record->event);
     return !body.failed;
 }
 
