@@ -9,7 +9,6 @@
 enum {
     CACHE_LINE = 64,
     HUGE_PAGE = 2 << 20,
-    VERY_LARGE = 6 << 20,
     WORTH_GIVING_BACK = 8 << 20
 };
 
@@ -34,14 +33,11 @@ void *mem_advise_huge_pages(void *memory, size_t size) {
 }
 
 void *mem_zeroed(size_t count, size_t size) {
-    return mem_advise_huge_pages(checked(calloc(count ? count : 1, size ? size : 1)), count * size);
+    return checked(calloc(count ? count : 1, size ? size : 1));
 }
 
-// Very large arrays are made late, after much was freed. Small pages reuse that memory, where huge
-// ones take other memory, which the host of a virtual machine may first have to provide.
 void *mem_resize(void *memory, size_t count, size_t size) {
-    memory = checked(reallocarray(memory, count ? count : 1, size ? size : 1));
-    return count * size < VERY_LARGE ? mem_advise_huge_pages(memory, count * size) : memory;
+    return checked(reallocarray(memory, count ? count : 1, size ? size : 1));
 }
 
 void *mem_try_block(size_t size) {

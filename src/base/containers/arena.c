@@ -15,7 +15,9 @@ struct arena_block {
 
 static void add_block(struct arena *arena, size_t least) {
     size_t last = arena->newest ? arena->newest->size : FIRST_BLOCK / 2;
-    bool is_late = last >= LARGE_BLOCK; // see mem_resize
+    // Such blocks are made after much was freed. Small pages reuse that memory, where huge ones
+    // take other memory, which the host of a virtual machine may first have to provide.
+    bool is_late = last >= LARGE_BLOCK;
     size_t size = max_u64(is_late ? 2 * LARGE_BLOCK : min_u64(2 * last, LARGE_BLOCK), least);
     struct arena_block *block =
         is_late ? mem_resize(NULL, sizeof *block + size, 1) : mem_block(sizeof *block + size);

@@ -2,8 +2,5 @@
 
 void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_size) {
     *capacity = max_u64(wanted, max_u64(*capacity * 2, 4));
-    size_t size;
-    if (items || __builtin_mul_overflow(*capacity, item_size, &size))
-        return mem_resize(items, *capacity, item_size);
-    return mem_block(size);
+    return mem_resize(items, *capacity, item_size);
 }
