@@ -44,7 +44,7 @@ __attribute__((returns_nonnull)) void *mem_resize(void *memory, size_t count, si
 // The second returns NULL if there is no such memory.
 __attribute__((returns_nonnull)) void *mem_block(size_t size);
 void *mem_try_block(size_t size);
-// Returns `memory`, which may be NULL. The functions above do this where it pays.
+// Returns `memory`, which may be NULL.
 void *mem_advise_huge_pages(void *memory, size_t size);
 __attribute__((returns_nonnull)) void *mem_copy(const void *bytes, size_t size);
 // A zeroed block that starts with a cache line.
