@@ -152,6 +152,7 @@ static struct stretch *start_stretch(struct order *order, stretch_heap *into,
     }
     struct stretch *stretch = order->spare ? order->spare : NEW(struct stretch);
     order->spare = stretch->next_spare;
+    prefetch_bytes(order->spare, sizeof *stretch);
     *stretch =
         (struct stretch){.first = *record, .end = record->bytes, .position = order->position};
     chunk_retain(record->chunk);
@@ -317,6 +318,8 @@ static inline void advance(struct order *order, stretch_heap *from, size_t size)
     stretch->next_spare = order->spare;
     order->spare = stretch;
     stretch_heap_pop(from);
+    for (size_t i = 1; i < min_u64(from->count, 3); i++) // one of these comes after the next
+        prefetch_bytes(from->items[i].stretch, sizeof *stretch);
     if (from == &order->others && from->count) {
         const struct stretch *next_up = from->items[0].stretch;
         prefetch_bytes(next_up->first.bytes,
