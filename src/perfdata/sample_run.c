@@ -4,8 +4,8 @@
 
 enum {
     // So that a batch of runs is no long task.
-    LARGEST_RUN = 256 << 10,
-    MOST_SAMPLES = 8192
+    LARGEST_RUN = 512 << 10,
+    MOST_SAMPLES = 16384
 };
 
 static uint8_t place_field(struct head_layout *layout, uint64_t present) {

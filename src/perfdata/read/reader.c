@@ -7,7 +7,8 @@
 
 enum {
     MOST_READ_AHEAD = 64 << 20, // bytes, each record counting for at least its entry
-    HUGE_STEP = 2 << 20
+    HUGE_STEP = 2 << 20,
+    LARGE_FILE = 128 << 20
 };
 
 struct reader {
@@ -197,10 +198,10 @@ const struct header *reader_header(const struct reader *reader) {
 static void send_scouts(struct reader *reader, struct window *window, struct workers *workers) {
     const struct source *source = &reader->source;
     const struct event *first = source->header.events.items[0];
-    // Samples with stacks go by so fast that mapping them matters, and a huge page of the page
-    // cache is mapped in one fault. For others, and for many files, such steps would only cost
-    // memory.
-    bool is_huge = first->attr.sample_type & PERF_SAMPLE_CALLCHAIN && source->parts.count == 1;
+    // A huge page of the page cache is mapped in one fault. That is worth its memory for one large
+    // file, or one whose samples have stacks and so go by fast.
+    bool is_huge = source->parts.count == 1 &&
+                   (first->attr.sample_type & PERF_SAMPLE_CALLCHAIN || window->limit >= LARGE_FILE);
     struct scouted_range range = {window->fd, window->end_offset, window->limit,
                                   is_huge ? HUGE_STEP : window->step, head_layout_of(first)};
     window->scouts = scouts_create(workers, &reader->sweeper, range,
