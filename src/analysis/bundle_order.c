@@ -20,7 +20,7 @@ struct bundle_range bundles_merge(const struct rows *rows, struct bundle_range s
     struct rows_index *index = rows->index;
     struct bundle *bundles = index->bundles.items;
     const struct entry *entries = rows->profile->entries.items;
-    bool by_stack = cells_need_lines(index->cells);
+    bool by_stack = sites_need_lines(index->sites);
     CLEANUP(hash_index_deinit) struct hash_index known = {0};
     uint32_t end = share.first, sums_end = share.first;
     for (uint32_t i = share.first; i < share.end; i++) {

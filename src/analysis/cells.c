@@ -3,20 +3,11 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "analysis/path_tails.h"
 #include "analysis/sample_keys.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "perfdata/arguments.h"
 #include "profile/pattern.h"
-
-// The texts of one kind of keys, in their order, then a symbol's letter. Equal texts are equal
-// pointers, so tuples compare as bytes.
-struct tuples {
-    enum sort_key keys[SORT_KEY_COUNT];
-    size_t count;
-    struct map map;
-};
 
 struct known_context {
     struct context_key { // without what does not matter to the keys
@@ -35,38 +26,21 @@ struct task_name {
     struct command_line command_line; // of a process; its last, if any was recorded
 };
 
-// The text for a source file's path or for a module.
-struct known_text {
-    const void *key;
-    const char *text;
-};
-
 struct cells {
     const struct profile *profile;
     struct sort_keys keys;
     struct string_pool texts;
     struct output scratch;
-    struct tuples contexts, sites;
-    struct map known_contexts, task_names, known_texts;
-    struct path_tails source_paths, module_paths;
+    struct sites *sites;
+    struct sort_keys context_keys;
+    struct map contexts; // of their texts, which compare as pointers
+    struct map known_contexts, task_names;
     struct pattern *parent;
     bool by_address, by_path, by_time; // contexts depend on it
     struct entry_key last_key;
     uint32_t last_context;
     bool has_last;
 };
-
-static bool is_of_frame(enum sort_key key) {
-    return sort_key_source(key) == KEY_OF_FRAME;
-}
-
-static void tuples_init(struct tuples *tuples, const struct sort_keys *keys, bool of_frame) {
-    for (size_t i = 0; i < keys->count; i++)
-        if (is_of_frame(keys->keys[i]) == of_frame)
-            tuples->keys[tuples->count++] = keys->keys[i];
-    size_t size = (tuples->count + 1) * sizeof(const char *);
-    tuples->map = (struct map){.item_size = size, .key_size = size};
-}
 
 // A task is shown under the last name that it was sampled with.
 static void name_task(struct cells *cells, const struct entry_key *entry, bool is_process) {
@@ -87,101 +61,25 @@ static void gather_command_lines(struct cells *cells) {
     }
 }
 
-// Of the whole profile, so that a file has one text in all tables.
-static void gather_source_paths(struct cells *cells) {
-    const struct profile *profile = cells->profile;
-    AUTO_FREE bool *seen = NEW_ARRAY(bool, stacks_location_count(profile->workspace->stacks));
-    VEC_EACH (entry, &profile->entries) {
-        for (uint32_t i = 0; i < entry->key.stack->depth; i++) {
-            uint32_t location = entry->key.stack->locations[i];
-            const struct place *place =
-                seen[location] ? NULL : names_place(profile->names, location);
-            seen[location] = true;
-            for (uint32_t j = 0; place && j < place->frame_count; j++) {
-                const char *file = place->frames[j].file;
-                bool added = false;
-                if (file)
-                    map_upsert(&cells->known_texts, &file, &added);
-                if (added)
-                    path_tails_add(&cells->source_paths, file);
-            }
-        }
-    }
-}
-
-static bool is_named_by_its_file(const struct module *module) {
-    return str_equal(module->name, path_base(module->identity.path));
-}
-
-// Copies of one build are one module, wherever they lie: all go by the path of the first.
-static void name_modules(struct cells *cells) {
-    struct first_copy {
-        struct copy_key {
-            const char *name, *build_id;
-        } key;
-        const char *path;
-    };
-    CLEANUP(map_deinit) struct map builds = MAP_OF(struct first_copy, key);
-    size_t first = cells->known_texts.count;
-    for (uint32_t id = 0; id < names_function_count(cells->profile->names); id++) {
-        const struct module *module = profile_function_in_turn(cells->profile, id)->module;
-        if (map_find(&cells->known_texts, &module) || !is_named_by_its_file(module))
-            continue;
-        const char *path = module->identity.path;
-        if (module->identity.build_id.size) {
-            struct copy_key key = {
-                string_pool_intern(&cells->texts, module->name),
-                string_pool_intern(&cells->texts, build_id_text(&module->identity.build_id).hex)};
-            struct first_copy *copy = map_upsert(&builds, &key, NULL);
-            path = copy->path = copy->path ? copy->path : path;
-        }
-        ((struct known_text *)map_upsert(&cells->known_texts, &module, NULL))->text = path;
-        path_tails_add(&cells->module_paths, path);
-    }
-    for (size_t i = first; i < cells->known_texts.count; i++) {
-        struct known_text *known = map_at(&cells->known_texts, i);
-        known->text = string_pool_intern(&cells->texts,
-                                         path_tails_shortest(&cells->module_paths, known->text));
-    }
-}
-
-static const char *module_text(struct cells *cells, const struct module *module) {
-    if (cells->keys.full_module_paths)
-        return string_pool_intern(&cells->texts, module->identity.path);
-    const struct known_text *known = map_find(&cells->known_texts, &module);
-    return known ? known->text : string_pool_intern(&cells->texts, module->name);
-}
-
-static const char *source_text(struct cells *cells, const char *file) {
-    struct known_text *known = map_upsert(&cells->known_texts, &file, NULL);
-    if (!known->text) {
-        AUTO_FREE char *plain = path_confined(file);
-        AUTO_FREE char *full = *file == '/' ? str_format("/%s", plain) : str_copy(file);
-        known->text = string_pool_intern(
-            &cells->texts,
-            cells->keys.full_source_paths ? full : path_tails_shortest(&cells->source_paths, file));
-    }
-    return known->text;
-}
-
-struct cells *cells_create(const struct profile *profile, const struct sort_keys *keys) {
+struct cells *cells_create(const struct profile *profile, const struct sort_keys *keys,
+                           struct sites *sites) {
     struct cells *cells = NEW(struct cells);
     cells->profile = profile;
     cells->keys = *keys;
-    tuples_init(&cells->contexts, keys, false);
-    tuples_init(&cells->sites, keys, true);
+    cells->sites = sites;
+    for (size_t i = 0; i < keys->count; i++)
+        if (sort_key_source(keys->keys[i]) != KEY_OF_FRAME)
+            cells->context_keys.keys[cells->context_keys.count++] = keys->keys[i];
+    size_t size = (cells->context_keys.count + 1) * sizeof(const char *);
+    cells->contexts = (struct map){.item_size = size, .key_size = size};
     cells->known_contexts = MAP_OF(struct known_context, key);
     cells->task_names = MAP_OF(struct task_name, key);
-    cells->known_texts = MAP_OF(struct known_text, key);
     cells->by_address = sort_keys_have(keys, SORT_SYMBOL_OFFSET);
     cells->by_path = sort_keys_have(keys, SORT_PARENT);
     cells->by_time = sort_keys_have(keys, SORT_TIME);
     error_free(pattern_create("--parent", keys->parent, &cells->parent));
-    name_modules(cells);
     if (sort_keys_have(keys, SORT_ARGUMENTS))
         gather_command_lines(cells);
-    if (cells_need_lines(cells))
-        gather_source_paths(cells);
     bool processes = sort_keys_have(keys, SORT_PID), threads = sort_keys_have(keys, SORT_TID);
     for (size_t i = 0; (processes || threads) && i < profile->entries.count; i++) {
         if (processes)
@@ -195,19 +93,11 @@ struct cells *cells_create(const struct profile *profile, const struct sort_keys
 void cells_destroy(struct cells *cells) {
     string_pool_deinit(&cells->texts);
     output_deinit(&cells->scratch);
-    map_deinit(&cells->contexts.map);
-    map_deinit(&cells->sites.map);
+    map_deinit(&cells->contexts);
     map_deinit(&cells->known_contexts);
     map_deinit(&cells->task_names);
-    map_deinit(&cells->known_texts);
-    path_tails_deinit(&cells->source_paths);
-    path_tails_deinit(&cells->module_paths);
     pattern_destroy(cells->parent);
     free(cells);
-}
-
-bool cells_need_lines(const struct cells *cells) {
-    return sort_keys_have(&cells->keys, SORT_SRCLINE) || sort_keys_have(&cells->keys, SORT_SRCFILE);
 }
 
 static void write_task(struct cells *cells, struct task_key key) {
@@ -302,7 +192,7 @@ static void write_entry_cell(struct cells *cells, enum sort_key key, const struc
         output_str(out, cells->profile->recordings.items[entry->key.recording].host);
         break;
     case SORT_DSO_TO:
-        output_str(out, module_text(cells, target_of(cells, entry)->module));
+        output_str(out, sites_module_text(cells->sites, target_of(cells, entry)->module));
         break;
     case SORT_SYMBOL_TO:
         output_str(out, target_of(cells, entry)->label);
@@ -331,10 +221,6 @@ static const char *take_scratch(struct cells *cells) {
     return text;
 }
 
-static uint32_t intern_tuple(struct tuples *tuples, const char **texts) {
-    return map_position(&tuples->map, map_upsert(&tuples->map, texts, NULL));
-}
-
 // Most entries differ from the one before only in their stacks.
 static bool is_like_last(const struct cells *cells, const struct entry *entry) {
     const size_t rest = offsetof(struct entry_key, comm);
@@ -355,60 +241,20 @@ uint32_t cells_context(struct cells *cells, const struct entry *entry) {
     struct known_context *known = map_upsert(&cells->known_contexts, &wanted, &added);
     if (added) {
         const char *texts[SORT_KEY_COUNT + 1] = {0};
-        for (size_t i = 0; i < cells->contexts.count; i++) {
-            write_entry_cell(cells, cells->contexts.keys[i], entry);
+        for (size_t i = 0; i < cells->context_keys.count; i++) {
+            write_entry_cell(cells, cells->context_keys.keys[i], entry);
             texts[i] = take_scratch(cells);
         }
-        known->context = intern_tuple(&cells->contexts, texts);
+        known->context = map_position(&cells->contexts, map_upsert(&cells->contexts, texts, NULL));
     }
     cells->has_last = true;
     return cells->last_context = known->context;
 }
 
-static const char *frame_cell(struct cells *cells, enum sort_key key, const struct frame *frame) {
-    const struct function *function = frame->function;
-    switch (key) {
-    case SORT_DSO:
-    case SORT_DSO_FROM:
-        return module_text(cells, function->module);
-    case SORT_DSO_SIZE:
-        output_decimal(&cells->scratch,
-                       function->module->identity.map_end - function->module->identity.map_start,
-                       0);
-        return take_scratch(cells);
-    case SORT_SYMBOL_SIZE:
-        output_decimal(&cells->scratch, function->size, 0);
-        return take_scratch(cells);
-    case SORT_SRCFILE:
-        return frame->file ? source_text(cells, frame->file)
-                           : string_pool_intern(&cells->texts, "[unknown]");
-    case SORT_SRCLINE:
-        // Code without lines is still told apart by its function.
-        if (frame->file)
-            output_printf(&cells->scratch, "%s:%" PRIu32, source_text(cells, frame->file),
-                          frame->line);
-        else
-            output_printf(&cells->scratch, "%s:?", function->label);
-        return take_scratch(cells);
-    default:
-        return function->label; // names keeps each once
-    }
-}
-
-uint32_t cells_site(struct cells *cells, const struct frame *frame) {
-    const char *texts[SORT_KEY_COUNT + 1] = {0};
-    struct tuples *sites = &cells->sites;
-    for (size_t i = 0; i < sites->count; i++) {
-        texts[i] = frame_cell(cells, sites->keys[i], frame);
-        if (sites->keys[i] == SORT_SYMBOL || sites->keys[i] == SORT_SYMBOL_FROM)
-            texts[sites->count] = (const char *)(uintptr_t)function_mode_letter(frame->function);
-    }
-    return intern_tuple(sites, texts);
-}
-
 void cells_texts(const struct cells *cells, uint32_t context, uint32_t site, const char **texts) {
-    const char **of_context = map_at(&cells->contexts.map, context);
-    const char **of_site = map_at(&cells->sites.map, site);
+    const char **of_context = map_at(&cells->contexts, context);
+    const char *const *of_site = sites_texts(cells->sites, site);
     for (size_t i = 0; i < cells->keys.count; i++)
-        texts[i] = is_of_frame(cells->keys.keys[i]) ? *of_site++ : *of_context++;
+        texts[i] =
+            sort_key_source(cells->keys.keys[i]) == KEY_OF_FRAME ? *of_site++ : *of_context++;
 }

@@ -1,22 +1,18 @@
-// What entries and frames say under each sort key. Those that say the same get the same number.
+// What entries say under each sort key. Those that say the same get the same number.
 #pragma once
 
-#include "analysis/rows.h"
-#include "base/containers/map.h"
+#include "analysis/sites.h"
 
 // A key is either of a whole entry, such as comm, or of one frame, such as sym. A row is a pair of
 // numbers: its context, for all keys of the first kind, and its site, for all of the second.
 struct cells;
 
-struct cells *cells_create(const struct profile *profile, const struct sort_keys *keys);
+// The sites must be of the same keys, and outlive the cells.
+struct cells *cells_create(const struct profile *profile, const struct sort_keys *keys,
+                           struct sites *sites);
 void cells_destroy(struct cells *cells);
 
-// Sites depend on lines, so functions alone do not tell them.
-bool cells_need_lines(const struct cells *cells);
-
 uint32_t cells_context(struct cells *cells, const struct entry *entry);
-// Only the frame's function is looked at, unless lines are needed.
-uint32_t cells_site(struct cells *cells, const struct frame *frame);
 
 // The start of the entry's step of time, on its recording's clock.
 uint64_t cells_time(const struct profile *profile, const struct entry *entry);

@@ -7,6 +7,7 @@
 #include "perfdata/arguments.h"
 
 enum {
+    FUNCTIONS_PER_TASK = 2048,
     PATHS_PER_TASK = 2048,
     READ_AHEAD = 16,
     WORKERS_APART = 3,      // unused items, which keep two workers off one cache line
@@ -207,6 +208,8 @@ struct nameless {
     size_t last_path;
 };
 
+typedef VEC(struct nameless) nameless_vec;
+
 static int compare_nameless(const void *left, const void *right) {
     const struct nameless *a = left, *b = right;
     return a->samples != b->samples ? compare_u64(b->samples, a->samples)
@@ -220,8 +223,9 @@ static bool lacks_name(const struct function *function) {
 
 struct path_search {
     const struct profile *profile;
-    const uint32_t *position_after; // by function: its module's among the nameless, or 0
-    const uint64_t *samples;        // by path
+    uint32_t *position_after; // by function: its module's in names_modules, or 0 if it has a name
+    atomic_bool has_nameless;
+    const uint64_t *samples; // by path
     size_t module_count;
     struct nameless *found; // for each worker, for each module
 };
@@ -243,15 +247,31 @@ static void search_paths(void *context, size_t start, size_t end, size_t worker)
     }
 }
 
-static void count_nameless(const struct profile *profile, struct map *modules) {
-    AUTO_FREE uint32_t *position_after = NEW_ARRAY(uint32_t, names_function_count(profile->names));
-    for (uint32_t id = 0; id < names_function_count(profile->names); id++) {
-        const struct function *function = profile_function_in_turn(profile, id);
-        if (lacks_name(function))
-            position_after[id] =
-                map_position(modules, map_upsert(modules, &function->module, NULL)) + 1;
+static void search_functions(void *context, size_t start, size_t end, size_t worker) {
+    (void)worker;
+    struct path_search *search = context;
+    const struct map *modules = names_modules(search->profile->names);
+    bool found = false;
+    for (uint32_t id = (uint32_t)start; id < end; id++) {
+        const struct function *function = profile_function_in_turn(search->profile, id);
+        if (!lacks_name(function))
+            continue;
+        search->position_after[id] =
+            map_position(modules, map_find(modules, &function->module)) + 1;
+        found = true;
     }
-    if (!modules->count)
+    if (found)
+        search->has_nameless = true;
+}
+
+static void count_nameless(const struct profile *profile, nameless_vec *modules) {
+    struct workers *workers = profile->workspace->workers;
+    const struct map *all = names_modules(profile->names);
+    AUTO_FREE uint32_t *position_after = NEW_ARRAY(uint32_t, names_function_count(profile->names));
+    struct path_search search = {profile, position_after, .module_count = all->count};
+    workers_for_slices(workers, names_function_count(profile->names), FUNCTIONS_PER_TASK,
+                       search_functions, &search);
+    if (!search.has_nameless)
         return;
     AUTO_FREE uint64_t *samples = NEW_ARRAY(uint64_t, profile->paths.count);
     VEC_EACH (entry, &profile->entries) {
@@ -259,30 +279,32 @@ static void count_nameless(const struct profile *profile, struct map *modules) {
             prefetch(entry[READ_AHEAD].path);
         samples[entry->path->id] += entry->weights.samples;
     }
-    struct workers *workers = profile->workspace->workers;
-    size_t stride = modules->count + WORKERS_APART;
+    size_t stride = all->count + WORKERS_APART;
     AUTO_FREE struct nameless *found = NEW_ARRAY(struct nameless, workers_count(workers) * stride);
-    workers_for_slices(
-        workers, profile->paths.count, PATHS_PER_TASK, search_paths,
-        &(struct path_search){profile, position_after, samples, modules->count, found});
-    for (size_t worker = 0; worker < workers_count(workers); worker++)
-        MAP_EACH (struct nameless, nameless, modules)
-            nameless->samples += found[worker * stride + map_position(modules, nameless)].samples;
+    search.samples = samples;
+    search.found = found;
+    workers_for_slices(workers, profile->paths.count, PATHS_PER_TASK, search_paths, &search);
+    for (size_t i = 0; i < all->count; i++) {
+        struct nameless sum = {.module = *(struct module **)map_at(all, i)};
+        for (size_t worker = 0; worker < workers_count(workers); worker++)
+            sum.samples += found[worker * stride + i].samples;
+        if (sum.samples)
+            vec_push(modules, sum);
+    }
 }
 
 void profile_note_missing_names(const struct profile *profile, bool verbose) {
-    CLEANUP(map_deinit) struct map modules = MAP_OF(struct nameless, module);
+    AUTO_VEC nameless_vec modules = {0};
     count_nameless(profile, &modules);
-    if (modules.count > 1)
-        qsort(modules.items, modules.count, modules.item_size, compare_nameless);
+    vec_sort(&modules, compare_nameless);
     uint64_t all = 0;
     VEC_EACH (event, &profile->events)
         all += event->kept.samples;
     size_t noted = 0, others = 0;
     AUTO_OUTPUT struct output list = {0};
-    MAP_EACH (struct nameless, nameless, &modules) {
+    VEC_EACH (nameless, &modules) {
         double percent = 100.0 * (double)nameless->samples / (double)all;
-        bool matters = nameless->samples && (verbose || percent >= 1);
+        bool matters = verbose || percent >= 1;
         const char *advice = matters ? module_naming_advice(nameless->module) : NULL;
         if (!advice)
             continue;

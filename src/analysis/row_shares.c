@@ -195,7 +195,7 @@ static void count_share(void *context, size_t index, size_t worker) {
 
 // Where sites depend on lines, equal frames may still count for different rows.
 static bool shares_frames(const struct rows *rows) {
-    return rows->options.children && !cells_need_lines(rows->index->cells);
+    return rows->options.children && !sites_need_lines(rows->index->sites);
 }
 
 static void bundle_share(void *context, size_t index, size_t worker) {

@@ -37,7 +37,7 @@ static uint32_t first_frame(const struct planting *planting, const struct bundle
     const struct rows_index *index = planting->rows->index;
     const struct path *path = bundle->path;
     uint32_t site = planting->key->site, depth = path->depth, passed = 0;
-    uint32_t only = index->sites_of_bundle ? NO_FUNCTION : index->only_function.items[site];
+    uint32_t only = site_only_function(index, site);
     bool inward = direction == TOWARD_CALLEES;
     while (only != NO_FUNCTION && passed + BLOCK < depth &&
            !block_has(path->functions + (inward ? depth - passed - BLOCK : passed), only))
@@ -97,10 +97,8 @@ static void add_calls(const struct planting *planting, struct members firsts, st
 
 // NO_FUNCTION unless all of the row's calls go below that one function.
 static uint32_t only_caller(const struct planting *planting) {
-    const struct rows_index *index = planting->rows->index;
-    return planting->direction == TOWARD_CALLEES && planting->rows->options.children &&
-                   !index->sites_of_bundle
-               ? index->only_function.items[planting->key->site]
+    return planting->direction == TOWARD_CALLEES && planting->rows->options.children
+               ? site_only_function(planting->rows->index, planting->key->site)
                : NO_FUNCTION;
 }
 
@@ -127,7 +125,7 @@ static void add_calls_as_one(const struct planting *planting, const struct row *
     weights_subtract(&calls, row->self);
     if (weights_any(&calls))
         calltree_add_frame(planting->tree,
-                           &planting->rows->index->only_function.items[planting->key->site], calls);
+                           &planting->rows->index->site_of_function[planting->key->site], calls);
 }
 
 // Whole stacks that are too light to be shown count only where they start in the row's function,

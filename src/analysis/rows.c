@@ -5,21 +5,14 @@ enum {
     ROWS_PER_TASK = 1024
 };
 
-static void number_functions(struct rows *rows) {
-    const struct profile *profile = rows->profile;
-    uint32_t count = names_function_count(profile->names);
-    uint32_t *sites = rows->index->site_of_function = NEW_ARRAY(uint32_t, count);
-    for (uint32_t id = 0; id < count; id++) {
-        struct frame frame = {.function = profile_function_in_turn(profile, id)};
-        sites[id] = profile_keeps_function(profile, frame.function)
-                        ? cells_site(rows->index->cells, &frame)
-                        : NO_SITE;
-        u32_vec *only = &rows->index->only_function;
-        if (sites[id] < only->count)
-            only->items[sites[id]] = NO_FUNCTION;
-        else if (sites[id] != NO_SITE)
-            vec_push(only, id);
-    }
+static void find_sites_of_functions(struct rows *rows) {
+    struct rows_index *index = rows->index;
+    uint32_t count = names_function_count(rows->profile->names);
+    const uint32_t *sites = index->site_of_function = sites_of_functions(index->sites);
+    index->has_several_functions = NEW_ARRAY(bool, count);
+    for (uint32_t id = 0; id < count; id++)
+        if (sites[id] < id)
+            index->has_several_functions[sites[id]] = true;
 }
 
 static void list_entries(struct rows *rows) {
@@ -52,13 +45,13 @@ static const uint32_t *sites_with_lines(struct rows *rows, const struct entry *e
         for (uint32_t j = 0; j < place->frame_count; j++) {
             const struct frame *frame = &place->frames[j];
             bool kept = profile_keeps_function(rows->profile, frame->function);
-            sites[at++] = kept ? cells_site(rows->index->cells, frame) : NO_SITE;
+            sites[at++] = kept ? sites_of_frame(rows->index->sites, frame) : NO_SITE;
         }
     }
     const struct place *sampled = names_place(rows->profile->names, stack->locations[0]);
     struct frame self = sampled->frames[0];
     self.function = place_symbol(sampled);
-    sites[0] = cells_site(rows->index->cells, &self);
+    sites[0] = sites_of_frame(rows->index->sites, &self);
     return sites;
 }
 
@@ -132,13 +125,14 @@ struct rows *rows_create(const struct profile *profile, const struct rows_option
     rows->options.event_count = options->event_count ? options->event_count : 1;
     rows->total = NEW_ARRAY(struct weights, rows->options.event_count);
     struct rows_index *index = rows->index = NEW(struct rows_index);
-    index->cells = cells_create(profile, &options->keys);
+    index->sites = sites_create(profile, &options->keys);
+    index->cells = cells_create(profile, &options->keys, index->sites);
     index->by_time = sort_keys_have(&options->keys, SORT_TIME);
-    if (!cells_need_lines(index->cells))
-        number_functions(rows);
+    if (!sites_need_lines(index->sites))
+        find_sites_of_functions(rows);
     list_entries(rows);
     row_shares_bundle(rows);
-    if (cells_need_lines(index->cells))
+    if (sites_need_lines(index->sites))
         find_sites_with_lines(rows);
     row_shares_count(rows);
     struct merged_rows merged = row_shares_merge(rows);
@@ -152,6 +146,7 @@ void rows_destroy(struct rows *rows) {
         return;
     struct rows_index *index = rows->index;
     cells_destroy(index->cells);
+    sites_destroy(index->sites);
     arena_deinit(&index->arena);
     vec_free(&index->bundles);
     free(index->sums);
@@ -162,7 +157,7 @@ void rows_destroy(struct rows *rows) {
     for (size_t i = 0; i < SITE_CLASSES; i++)
         free(index->cell_texts[i]);
     hash_index_deinit(&index->by_cells);
-    vec_free(&index->only_function);
+    free(index->has_several_functions);
     free(index->site_of_function);
     free(index);
     vec_free(&rows->rows);

@@ -48,6 +48,7 @@ struct row_share {
 };
 
 struct rows_index {
+    struct sites *sites;
     struct cells *cells;
     bool by_time; // rows are in order of time first
     struct arena arena;
@@ -59,15 +60,19 @@ struct rows_index {
     VEC(struct row_share) shares;
     const char **cell_texts[SITE_CLASSES]; // what the rows' `cells` point into
     uint32_t *site_of_function;
-    // Where sites depend on lines, this takes its place: by bundle, the site of its Self,
+    bool *has_several_functions; // by site
+    // Where sites depend on lines, this takes their place: by bundle, the site of its Self,
     // and then one for each frame.
     const uint32_t **sites_of_bundle;
-    u32_vec only_function; // by site; NO_FUNCTION where it has several
     struct hash_index by_cells;
 };
 
 #define NO_FUNCTION UINT32_MAX
-#define NO_SITE UINT32_MAX // the filters leave the frame out
+
+// NO_FUNCTION unless all frames of the site are of one, and its lines do not matter.
+static inline uint32_t site_only_function(const struct rows_index *index, uint32_t site) {
+    return index->sites_of_bundle || index->has_several_functions[site] ? NO_FUNCTION : site;
+}
 
 static inline const struct weights *bundle_weights(const struct rows *rows,
                                                    const struct bundle *bundle) {

@@ -21,11 +21,13 @@ struct function_table {
     struct labels labels;
     VEC(struct function *) numbered;
     size_t labelled;
+    struct map modules;
 };
 
 struct function_table *function_table_create(void) {
     struct function_table *table = NEW(struct function_table);
     table->labels.texts = &table->texts;
+    table->modules = MODULE_SET;
     return table;
 }
 
@@ -34,6 +36,7 @@ void function_table_destroy(struct function_table *table) {
     shared_set_deinit(&table->known);
     shared_set_deinit(&table->texts);
     vec_free(&table->numbered);
+    map_deinit(&table->modules);
     free(table);
 }
 
@@ -83,6 +86,8 @@ const struct function *function_table_add(struct function_table *table, struct f
 
 uint32_t function_table_number(struct function_table *table, const struct function *function) {
     if (function->id == UNNUMBERED) {
+        if (!table->numbered.count || (*vec_last(&table->numbered))->module != function->module)
+            map_upsert(&table->modules, &function->module, NULL);
         vec_push(&table->numbered, (struct function *)function);
         (*vec_last(&table->numbered))->id = (uint32_t)table->numbered.count - 1;
     }
@@ -104,6 +109,10 @@ void function_table_label(struct function_table *table, struct workers *workers)
 
 uint32_t function_table_count(const struct function_table *table) {
     return (uint32_t)table->numbered.count;
+}
+
+const struct map *function_table_modules(const struct function_table *table) {
+    return &table->modules;
 }
 
 const struct function *function_table_at(const struct function_table *table, uint32_t id) {

@@ -2,6 +2,7 @@
 // them in an order of its choice, so that ids are the same in every run.
 #pragma once
 
+#include "base/containers/map.h"
 #include "base/threads/workers.h"
 #include "profile/function.h"
 
@@ -22,3 +23,5 @@ void function_table_label(struct function_table *table, struct workers *workers)
 
 uint32_t function_table_count(const struct function_table *table);
 const struct function *function_table_at(const struct function_table *table, uint32_t id);
+// A MODULE_SET of all that the functions are in, in the order of their ids.
+const struct map *function_table_modules(const struct function_table *table);

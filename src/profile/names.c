@@ -37,7 +37,6 @@ struct request {
     u64_vec offsets;
     struct description *descriptions;
     struct arena frames; // of the descriptions
-    size_t taken;
 };
 
 struct resolution {
@@ -45,7 +44,11 @@ struct resolution {
     struct map requests;
     struct keyed *order; // of the requests
     struct workers *workers;
-    const struct description **descriptions; // these two by position in `wanted`
+    pthread_mutex_t arena_lock;
+    // By position in `wanted`.
+    struct asked {
+        uint32_t request_after, position; // the first is 0 for a marker
+    } * asked;
     struct place *places;
 };
 
@@ -165,21 +168,43 @@ static const struct function *add_function(void *context, struct function like,
     return recent->function;
 }
 
-// A name is three pointers away, so each is followed a few places after the last.
+static const struct description *description_at(const struct resolution *resolution, size_t at) {
+    struct asked asked = resolution->asked[at];
+    if (!asked.request_after)
+        return marker_description();
+    const struct request *request = map_at(&resolution->requests, asked.request_after - 1);
+    return &request->descriptions[asked.position];
+}
+
+// A name is several pointers away, so each is followed a few places after the last.
 static void prefetch_later_places(const struct resolution *resolution, size_t at, size_t end) {
     if (end - at <= READ_AHEAD)
         return;
     const struct names *names = resolution->names;
     prefetch(stacks_location(names->stacks, names->wanted.items[at + READ_AHEAD]));
-    prefetch(resolution->descriptions[at + READ_AHEAD]);
-    prefetch(resolution->descriptions[at + READ_AHEAD / 2]->frames);
-    prefetch_bytes(resolution->descriptions[at + READ_AHEAD / 4]->frames->function, 128);
+    prefetch(description_at(resolution, at + READ_AHEAD)->frames);
+    prefetch_bytes(description_at(resolution, at + READ_AHEAD / 2)->frames->function, 128);
+}
+
+static void make_places(struct resolution *resolution, size_t start, size_t end) {
+    size_t frame_count = 0;
+    for (size_t i = start; i < end; i++)
+        frame_count += description_at(resolution, i)->frame_count;
+    lock_and_return(&resolution->arena_lock);
+    struct frame *frames = arena_take(&resolution->names->arena, frame_count * sizeof *frames);
+    pthread_mutex_unlock(&resolution->arena_lock);
+    for (size_t i = start; i < end; i++) {
+        uint32_t count = description_at(resolution, i)->frame_count;
+        resolution->places[i] = (struct place){.frames = frames, .frame_count = count};
+        frames += count;
+    }
 }
 
 static void fill_places(void *context, size_t start, size_t end, size_t worker) {
     (void)worker;
-    const struct resolution *resolution = context;
+    struct resolution *resolution = context;
     struct names *names = resolution->names;
+    make_places(resolution, start, end);
     struct placer placer;
     placer.names = names;
     placer.slots = end - start < RECENT_FUNCTIONS ? 1 : RECENT_FUNCTIONS;
@@ -188,7 +213,7 @@ static void fill_places(void *context, size_t start, size_t end, size_t worker) 
         prefetch_later_places(resolution, placer.rank, end);
         place_fill(&resolution->places[placer.rank],
                    stacks_location(names->stacks, names->wanted.items[placer.rank]),
-                   resolution->descriptions[placer.rank],
+                   description_at(resolution, placer.rank),
                    (struct function_keeper){add_function, &placer});
     }
 }
@@ -217,33 +242,22 @@ static void describe_requests(struct resolution *resolution) {
     workers_for(resolution->workers, count, describe_request, resolution);
 }
 
-// Neighbours are mostly of one module.
-static struct request *request_for(struct resolution *resolution, struct request *last,
-                                   struct module *module) {
-    return last && last->module == module ? last : map_upsert(&resolution->requests, &module, NULL);
-}
-
-static void describe_wanted(struct resolution *resolution) {
-    struct names *names = resolution->names;
+static void gather_requests(struct resolution *resolution) {
+    const struct names *names = resolution->names;
     struct request *request = NULL;
-    VEC_EACH (id, &names->wanted) {
-        const struct location *location = stacks_location(names->stacks, *id);
+    uint32_t request_after = 0;
+    for (size_t i = 0; i < names->wanted.count; i++) {
+        if (i + 2 * READ_AHEAD < names->wanted.count)
+            prefetch(stacks_location(names->stacks, names->wanted.items[i + 2 * READ_AHEAD]));
+        const struct location *location = stacks_location(names->stacks, names->wanted.items[i]);
         if (!location_is_code(location))
             continue;
-        request = request_for(resolution, request, location->module);
+        if (!request || request->module != location->module) { // neighbours mostly agree
+            request = map_upsert(&resolution->requests, &location->module, NULL);
+            request_after = map_position(&resolution->requests, request) + 1;
+        }
+        resolution->asked[i] = (struct asked){request_after, (uint32_t)request->offsets.count};
         vec_push(&request->offsets, location_named_offset(location));
-    }
-    describe_requests(resolution);
-    for (size_t i = 0; i < names->wanted.count; i++) {
-        const struct location *location = stacks_location(names->stacks, names->wanted.items[i]);
-        if (location_is_code(location))
-            request = request_for(resolution, request, location->module);
-        const struct description *description = resolution->descriptions[i] =
-            location_is_code(location) ? &request->descriptions[request->taken++]
-                                       : marker_description();
-        resolution->places[i] = (struct place){
-            .frames = arena_take(&names->arena, description->frame_count * sizeof(struct frame)),
-            .frame_count = description->frame_count};
     }
 }
 
@@ -251,8 +265,8 @@ static void describe_wanted(struct resolution *resolution) {
 static void number_functions(struct names *names, const struct place *places) {
     for (size_t i = 0; i < names->wanted.count; i++) {
         const struct place *place = &places[i];
-        if (i + READ_AHEAD < names->wanted.count)
-            prefetch(&place[READ_AHEAD].frames->function->id);
+        if (i + 4 * READ_AHEAD < names->wanted.count)
+            prefetch_bytes(place[4 * READ_AHEAD].frames->function, sizeof(struct function) + 1);
         names->locations.items[names->wanted.items[i]] =
             (struct named){place, (uint32_t)names->ids.count, place->frame_count};
         function_table_number(names->functions, place_symbol(place));
@@ -266,12 +280,16 @@ static void resolve_wanted(struct names *names, struct workers *workers) {
     size_t count = names->wanted.count;
     if (!count)
         return;
-    AUTO_FREE const struct description **descriptions = mem_resize(NULL, count, sizeof(void *));
-    struct resolution resolution = {
-        names,        MAP_OF(struct request, module),
-        NULL,         workers,
-        descriptions, arena_take(&names->arena, count * sizeof(struct place))};
-    describe_wanted(&resolution);
+    AUTO_FREE struct asked *asked = NEW_ARRAY(struct asked, count);
+    struct resolution resolution = {.names = names,
+                                    .requests = MAP_OF(struct request, module),
+                                    .workers = workers,
+                                    .arena_lock = PTHREAD_MUTEX_INITIALIZER,
+                                    .asked = asked,
+                                    .places =
+                                        arena_take(&names->arena, count * sizeof(struct place))};
+    gather_requests(&resolution);
+    describe_requests(&resolution);
     workers_for_slices(workers, count, PLACES_PER_TASK, fill_places, &resolution);
     number_functions(names, resolution.places);
     function_table_label(names->functions, workers);
@@ -317,4 +335,8 @@ uint32_t names_function_count(const struct names *names) {
 
 const struct function *names_function(const struct names *names, uint32_t id) {
     return function_table_at(names->functions, id);
+}
+
+const struct map *names_modules(const struct names *names) {
+    return function_table_modules(names->functions);
 }

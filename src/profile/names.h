@@ -1,6 +1,7 @@
 // Gives locations their functions, inline frames and lines, once each. For one thread at a time.
 #pragma once
 
+#include "base/containers/map.h"
 #include "profile/place.h"
 
 struct names;
@@ -28,3 +29,5 @@ void names_append_functions(const struct names *names, const struct stack *stack
 
 uint32_t names_function_count(const struct names *names);
 const struct function *names_function(const struct names *names, uint32_t id);
+// As function_table_modules.
+const struct map *names_modules(const struct names *names);
