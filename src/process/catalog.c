@@ -199,28 +199,33 @@ static struct mapping identify(struct catalog *catalog, const struct mmap_record
 }
 
 static bool is_like(const struct recent_module *recent, const struct mmap_record *mmap) {
+    prefetch(recent->module); // whoever gets the mapping asks for its kind
     return recent->module && recent->inode == mmap->inode &&
            recent->is_huge == !!(mmap->flags & MAP_HUGETLB) &&
            recent->executable == mmap->executable &&
            build_id_equal(&recent->build_id, &mmap->build_id) &&
-           str_equal(recent->module->identity.path, mmap->path);
+           str_equal(recent->path, mmap->path);
 }
 
 // Each process of a build maps the same libraries again, and most records are of nothing else.
 struct mapping catalog_user_mapping(struct catalog *catalog, const struct mmap_record *mmap) {
     index_new_entries(catalog);
     uint64_t hash = hash_bytes(mmap->path, strlen(mmap->path)) + mmap->executable;
-    struct recent_module *recent = &catalog->recent[hash % RECENT_MODULES];
-    if (is_like(recent, mmap))
-        return (struct mapping){mmap->start, end_of(mmap->start, mmap->length),
-                                recent->module->identity.kind == MODULE_FILE ? mmap->offset
-                                                                             : mmap->start,
-                                recent->module};
+    struct recent_module *pair = catalog->recent[hash % RECENT_PAIRS];
+    for (const struct recent_module *recent = pair; recent < pair + 2; recent++)
+        if (is_like(recent, mmap))
+            return (struct mapping){mmap->start, end_of(mmap->start, mmap->length),
+                                    recent->module->identity.kind == MODULE_FILE ? mmap->offset
+                                                                                 : mmap->start,
+                                    recent->module};
     struct mapping mapping = identify(catalog, mmap);
     enum module_kind kind = mapping.module->identity.kind;
-    if (kind == MODULE_NAMELESS || (kind == MODULE_FILE && !catalog->live))
-        *recent = (struct recent_module){mapping.module, mmap->inode, mmap->build_id,
-                                         mmap->flags & MAP_HUGETLB, mmap->executable};
+    if (kind == MODULE_NAMELESS || (kind == MODULE_FILE && !catalog->live)) {
+        pair[1] = pair[0];
+        pair[0] =
+            (struct recent_module){mapping.module, mapping.module->identity.path, mmap->inode,
+                                   mmap->build_id, mmap->flags & MAP_HUGETLB,     mmap->executable};
+    }
     return mapping;
 }
 

@@ -8,12 +8,13 @@
 #include "process/space.h"
 
 enum {
-    RECENT_MODULES = 1024
+    RECENT_PAIRS = 512
 };
 
-// A module, and all of the record that led to it but for its path.
+// A module, and all of the record that led to it.
 struct recent_module {
     struct module *module;
+    const char *path;
     uint64_t inode;
     struct build_id build_id;
     bool is_huge, executable;
@@ -33,9 +34,9 @@ struct catalog {
 
     // catalog.c's own.
     struct map seen;
-    struct recent_module recent[RECENT_MODULES]; // by the hash of the path
-    struct string_pool paths;                    // of the header's build ids
-    VEC(struct listed_path) listed_paths;        // by the number of the path
+    struct recent_module recent[RECENT_PAIRS][2]; // by the hash of the path; the later first
+    struct string_pool paths;                     // of the header's build ids
+    VEC(struct listed_path) listed_paths;         // by the number of the path
     size_t entries_indexed;
     struct build_id kernel_id;
     u64_vec kernel_code_starts; // of modules and generated code

@@ -237,7 +237,7 @@ struct sorting {
     struct entry_counts *counts;
     uint32_t last_turn[LOCK_SHARDS];
     uint64_t turns_in_slice;
-    size_t next[LOCK_SHARDS][SLICES]; // first how many it has for a slice, then where they go
+    uint32_t next[LOCK_SHARDS][SLICES]; // first how many it has for a slice, then where they go
     size_t starts[SLICES + 1];
     const struct counted **dealt;
     struct entry *entries;
@@ -308,7 +308,7 @@ static size_t lay_out(struct sorting *sorting) {
     for (size_t slice = 0; slice < SLICES; sorting->starts[++slice] = total)
         for (size_t shard = 0; shard < LOCK_SHARDS; shard++) {
             size_t count = sorting->next[shard][slice];
-            sorting->next[shard][slice] = total;
+            sorting->next[shard][slice] = (uint32_t)total;
             total += count;
         }
     return total;

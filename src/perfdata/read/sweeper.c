@@ -42,9 +42,17 @@ void sweeper_sweep(struct sweeper *sweeper, struct chunk *idle) {
         workers_start(workers, &sweeper->task);
 }
 
+static void evict_spent(void *context, size_t index, size_t worker) {
+    (void)worker;
+    const struct sweeper *sweeper = context;
+    chunk_evict(sweeper->spent.items[index]);
+}
+
 void sweeper_use_workers(struct sweeper *sweeper, struct workers *workers) {
-    if (sweeper->workers)
+    if (sweeper->workers) { // several threads can give pages back at once, but not unmap them
+        workers_for(sweeper->workers, sweeper->spent.count, evict_spent, sweeper);
         workers_wait(TAKE(sweeper->workers), &sweeper->task);
+    }
     do
         sweeper_sweep(sweeper, NULL);
     while (sweeper->unmapping.count || sweeper->evicting.count);
