@@ -48,8 +48,9 @@ struct found_run *chunk_found_run(struct chunk *chunk, const uint8_t *sample,
         if (found->start < start)
             continue;
         prefetch_around(chunk, chunk->runs_passed + RUNS_AHEAD);
-        return found->start == start && !memcmp(layout, &chunk->layout, sizeof *layout) ? found
-                                                                                        : NULL;
+        bool fits = found->start == start && (!found->run.steps || found->interleaved) &&
+                    !memcmp(layout, &chunk->layout, sizeof *layout);
+        return fits ? found : NULL;
     }
     return NULL;
 }
@@ -65,5 +66,6 @@ void chunk_free(struct chunk *chunk) {
     else if (chunk->adopted)
         free(chunk->bytes);
     vec_free(&chunk->runs);
+    arena_deinit(&chunk->steps);
     free(chunk);
 }

@@ -2,12 +2,15 @@
 // take and drop references; any thread may look at the bytes.
 #pragma once
 
+#include "base/containers/arena.h"
 #include "base/containers/vec.h"
 #include "perfdata/sample_run.h"
 
 struct found_run {
     size_t start;
     struct sample_run run;
+    // Scattered runs are only of use together. For the first of them this is how many they are.
+    uint32_t interleaved;
 };
 
 typedef VEC(struct chunk *) chunk_vec;
@@ -26,6 +29,7 @@ struct chunk {
     struct head_layout layout;
     VEC(struct found_run) runs;
     size_t runs_passed;
+    struct arena steps; // of those that are scattered
 };
 
 // Each starts with one reference.

@@ -3,9 +3,7 @@
 #include "perfdata/record.h"
 
 enum {
-    // So that a batch of runs is no long task.
-    LARGEST_RUN = 512 << 10,
-    MOST_SAMPLES = 16384
+    LARGEST_RUN = 512 << 10 // bytes; see LONGEST_RUN
 };
 
 static uint8_t place_field(struct head_layout *layout, uint64_t present) {
@@ -54,7 +52,7 @@ struct sample_run sample_run_from(const struct head_layout *given, const uint8_t
         run.last_time = load_u64(at + layout.time);
         prefetch_later_records(at, size);
         at += size;
-        if (end - at < layout.end || run.count == MOST_SAMPLES)
+        if (end - at < layout.end || run.count == LONGEST_RUN)
             return run;
         size = load_u16(at + 6);
         uint64_t time = load_u64(at + layout.time);
@@ -63,4 +61,17 @@ struct sample_run sample_run_from(const struct head_layout *given, const uint8_t
             load_u32(at + cpu_at) != cpu || time < run.last_time || time > until)
             return run;
     }
+}
+
+struct sample_run scattered_run_from(const struct head_layout *layout, const uint8_t *first,
+                                     const uint8_t *end, const uint32_t *steps, uint64_t until) {
+    struct sample_run run = {.steps = steps};
+    const uint8_t *at = first;
+    do {
+        run.period += layout->period ? load_u64(at + layout->period) : layout->fixed_period;
+        run.last_time = load_u64(at + layout->time);
+        at += steps[run.count++];
+    } while (at < end && load_u64(at + layout->time) <= until);
+    run.size = (uint32_t)(at - first);
+    return run;
 }

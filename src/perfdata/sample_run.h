@@ -1,5 +1,6 @@
-// Samples that can be handled as one: they lie side by side, are of one event, thread and CPU, and
-// their times do not fall. A CPU's ring buffer holds such a run for each time slice of a thread.
+// Samples that can be handled as one: they are of one event, thread and CPU, and their times do not
+// fall. A CPU's ring buffer holds such a run for each time slice of a thread, side by side. Where
+// time slices are short, a run may also be scattered, with other threads' samples in between.
 #pragma once
 
 #include "base/memory.h"
@@ -7,14 +8,23 @@
 struct event;
 
 enum {
-    LARGE_RECORD = 1024
+    LARGE_RECORD = 1024,
+    LONGEST_RUN = 16384 // samples, so that a batch of runs is no long task
 };
 
 struct sample_run {
-    uint32_t count, size; // of all its records; a count of 0 means that they are not known
-    uint64_t period;      // the sum
+    uint32_t count;  // 0 means that its samples are not known
+    uint32_t size;   // the sum of its steps
+    uint64_t period; // the sum
     uint64_t last_time;
+    // From the start of each sample to that of the next. NULL if those are the records' sizes.
+    const uint32_t *steps;
 };
+
+// For a loop over a run's samples, with a copy of its `steps`.
+static inline size_t take_step(const uint32_t **steps, size_t record_size) {
+    return *steps ? *(*steps)++ : record_size;
+}
 
 // The sample types that make up a sample's head.
 #define HEAD_FIELDS                                                                                \
@@ -37,6 +47,9 @@ struct head_layout head_layout_of(const struct event *event);
 // has a whole head.
 struct sample_run sample_run_from(const struct head_layout *given, const uint8_t *first,
                                   const uint8_t *end, uint64_t until);
+// The same for the start of a scattered run, whose first sample has a time of at most `until`.
+struct sample_run scattered_run_from(const struct head_layout *layout, const uint8_t *first,
+                                     const uint8_t *end, const uint32_t *steps, uint64_t until);
 
 // Each record says where the next one is, so the processor cannot look ahead by itself. Small
 // records are loaded as a stream. Of large ones only the start is wanted, and they are mostly of
@@ -56,5 +69,6 @@ static inline void prefetch_later_records(const uint8_t *record, size_t size) {
 // What is left of a run after its start.
 static inline struct sample_run sample_run_after(struct sample_run run, struct sample_run start) {
     return (struct sample_run){run.count - start.count, run.size - start.size,
-                               run.period - start.period, run.last_time};
+                               run.period - start.period, run.last_time,
+                               run.steps ? run.steps + start.count : NULL};
 }

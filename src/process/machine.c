@@ -1,7 +1,7 @@
 #include "process/machine.h"
 
 enum {
-    RECENT_THREADS = 256,
+    RECENT_THREADS = 8192,
     // A task is still sampled for a moment after its EXIT, so the latest to exit are kept.
     EXITED_THREADS = 4096,
     MOST_THREADS = 1 << 20,

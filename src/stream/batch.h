@@ -31,7 +31,9 @@ struct item_run {
     struct rank rank;
     struct interval scale;
     struct run_gaps gaps;
-    uint32_t size; // of all its records; 0 if the item is alone
+    // As in struct sample_run; both are 0 if the item is alone.
+    uint32_t size;
+    const uint32_t *steps;
 };
 
 // All zeroes is an empty batch.

@@ -25,10 +25,11 @@ void counting_destroy(struct counting *counting) {
 
 // Lists samples of the run from `*at` on, until `samples` is full. Returns how many it then has.
 static size_t take_apart(struct counting *counting, const struct record *first,
-                         const struct item_run *run, size_t *at, size_t count) {
+                         struct item_run *run, size_t *at, size_t count) {
     const struct head_layout layout = first->event->head_layout;
     const uint8_t *start = first->bytes, *bytes = start + *at, *end = start + run->size;
     const struct rank rank = run->rank;
+    const uint32_t *steps = run->steps;
     struct stack_sample *sample = &counting->samples[count];
     for (; count < MOST_SAMPLES_AT_ONCE && bytes < end; count++, sample++) {
         size_t size = load_u16(bytes + 6);
@@ -37,7 +38,8 @@ static size_t take_apart(struct counting *counting, const struct record *first,
             bytes = end;
             break;
         }
-        prefetch_later_records(bytes, size);
+        if (!steps)
+            prefetch_later_records(bytes, size);
         uint64_t period = layout.period ? load_u64(bytes + layout.period) : layout.fixed_period;
         counting->records[count] = bytes;
         sample->weights = (struct weights){1, period, period, period};
@@ -47,8 +49,9 @@ static size_t take_apart(struct counting *counting, const struct record *first,
         sample->misc = load_u16(bytes + 4);
         sample->size = (uint16_t)size;
         sample->is_first = false;
-        bytes += size;
+        bytes += take_step(&steps, size);
     }
+    run->steps = steps;
     *at = (size_t)(bytes - start);
     return count;
 }
@@ -77,7 +80,8 @@ static void count_run(struct counting *counting, struct batch *batch, struct pen
                                                  .misc = record.misc,
                                                  .size = record.size,
                                                  .is_first = true};
-    for (size_t at = record.size, count = 1; count || at < run->size; count = 0) {
+    for (size_t at = take_step(&run->steps, record.size), count = 1; count || at < run->size;
+         count = 0) {
         if (at < run->size) {
             size_t before = count;
             count = take_apart(counting, &record, run, &at, before);
@@ -91,12 +95,25 @@ static void count_run(struct counting *counting, struct batch *batch, struct pen
     }
 }
 
+static void prefetch_scattered(const struct record *first, const struct item_run *run) {
+    const uint32_t *steps = run->steps;
+    for (size_t at = 0, count = 0; steps && at < run->size && count < MOST_SAMPLES_AT_ONCE;
+         count++) {
+        prefetch_bytes(first->bytes + at, min_u64(first->size + 63U, LARGE_RECORD));
+        at += steps[count];
+    }
+}
+
 void counting_run(struct counting *counting, struct batch *batch) {
     assert(batch->runs.count == batch->items.count);
     size_t left = 0;
     for (size_t i = 0; i < batch->items.count; i++) {
         struct pending *pending = &batch->items.items[i];
         resolver_read_ahead(counting->resolver, pending, vec_last(&batch->items));
+        if (i + 2 < batch->items.count) {
+            prefetch(batch->runs.items[i + 2].steps);
+            prefetch_scattered(&pending[1].item.record, &batch->runs.items[i + 1]);
+        }
         if (pending->item.kind == ITEM_SAMPLE &&
             pending->item.event->index < counting->counter.events)
             count_run(counting, batch, pending, &batch->runs.items[i]);

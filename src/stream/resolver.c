@@ -401,7 +401,7 @@ void resolver_run_alike(struct resolver *resolver, struct batch *batch, struct p
             continue;
         }
         // The next call's records can be loaded while these are worked on.
-        if (sample->size < LARGE_RECORD)
+        if (span < count * LARGE_RECORD) // else they are large, or scattered
             prefetch_bytes((const void *)((uintptr_t)records[i] + span), sample->size);
         resolver->sampled = sampled;
         if (in_step && i % LOCKSTEP_LANES == 0)

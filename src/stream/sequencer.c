@@ -381,8 +381,10 @@ static struct item_run add_rest_of_run(struct sequencer *sequencer, const struct
     sequencer->tally.records[PERF_RECORD_SAMPLE] += rest.samples;
     tally_add_time(&sequencer->tally, run->run.last_time);
     sequencer->last_time = max_u64(sequencer->last_time, run->run.last_time);
-    sequencer->batch->bytes += RUN_BYTES_WEIGHT * (size_t)run->run.size;
-    struct item_run rest_of_run = {run->rank, state->readings.scale, .size = run->run.size};
+    size_t bytes = run->run.steps ? (size_t)run->run.count * run->record.size : run->run.size;
+    sequencer->batch->bytes += RUN_BYTES_WEIGHT * bytes;
+    struct item_run rest_of_run = {run->rank, state->readings.scale, .size = run->run.size,
+                                   .steps = run->run.steps};
     if (estimates_in_runs(&sequencer->options, run->record.event)) {
         struct thread *thread = machine_thread(sequencer->machine, run->head.pid, run->head.tid);
         rest_of_run.gaps = gaps_skip_run(&sequencer->gaps, &account_of(thread)->gaps,

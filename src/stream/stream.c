@@ -75,8 +75,8 @@ struct stream *stream_create(struct workspace *workspace, struct reader *reader,
     stream->options = *options;
     stream->machine = header_machine(reader_header(reader));
 
-    reader_use_workers(reader, workspace->workers);
     stream->sequencer = sequencer_create(workspace, reader, options);
+    reader_use_workers(reader, workspace->workers);
     stream->resolvers = NEW_ARRAY(struct resolver *, workers_count(workspace->workers));
     stream->countings = NEW_ARRAY(struct counting *, workers_count(workspace->workers));
     // The maps hold locations and modules, which a live profile frees.

@@ -1,3 +1,4 @@
+#include "base/threads/workers.h"
 #include "perfdata/read/order.h"
 #include "support/check.h"
 #include "support/made_up.h"
@@ -98,6 +99,73 @@ static void grouping_by_thread_changes_nothing_for_a_reader_that_sorts(void **st
 }
 
 // Times, with | for the end of a round, and . where live input is idle.
+static bool allows_if_set(void *flag, const struct event *event) {
+    (void)event;
+    return *(bool *)flag;
+}
+
+// Each sample's address is its place in the file.
+static void take_run_apart(const struct ordered *next, bool *seen) {
+    const uint32_t *steps = next->run.steps;
+    struct record record = next->record;
+    struct sample_head head = {0};
+    uint64_t period = 0;
+    for (uint32_t i = 0; i < max_u64(next->run.count, 1); i++) {
+        assert_true(sample_parse_head(&record, &head));
+        assert_int_equal(head.tid, next->head.tid);
+        assert_false(seen[head.ip]);
+        seen[head.ip] = true;
+        period += head.period;
+        record.bytes += take_step(&steps, record.size);
+    }
+    if (next->run.count) {
+        assert_int_equal(next->run.period, period);
+        assert_int_equal(next->run.last_time, head.time);
+    }
+}
+
+static void threads_that_take_turns_still_come_in_runs(void **state) {
+    (void)state;
+    enum {
+        SAMPLES = 60000,
+        OF_RING = 3000
+    };
+    uint64_t seed = 1;
+    AUTO_MADE_UP struct made_up made = made_up_init();
+    const struct event *event =
+        made_up_event(&made, "clock", FIELDS | PERF_SAMPLE_TID | PERF_SAMPLE_PERIOD);
+    for (uint64_t i = 0; i < SAMPLES; i++) {
+        uint64_t ring = i / OF_RING, start = ring / 2 * OF_RING + ring % 2 * 100;
+        struct sample_head head = {.ip = i,
+                                   .time = 1 + start + i % OF_RING,
+                                   .period = 1 + random_next(&seed) % 9,
+                                   .tid = 1 + (int32_t)(random_next(&seed) % 20)};
+        made_up_sample(&made, event, (struct sample){.head = head});
+        if ((i + 1) % (2 * OF_RING) == 0)
+            made_up_end_round(&made);
+    }
+    made_up_write(&made, (struct writer_options){0});
+    for (int wavers = 0; wavers < 2; wavers++) {
+        AUTO(workers) *workers = workers_create(2);
+        AUTO(reader) *reader = made_up_read(&made);
+        bool allows = true;
+        struct order *order =
+            order_create_with_runs(reader, (struct run_policy){allows_if_set, .context = &allows});
+        reader_use_workers(reader, workers);
+        AUTO_FREE bool *seen = NEW_ARRAY(bool, SAMPLES);
+        size_t steps = 0;
+        for (struct ordered next; order_next_run(order, &next) == READ_RECORD; steps++) {
+            if (next.record.type == PERF_RECORD_SAMPLE)
+                take_run_apart(&next, seen);
+            allows = !wavers || random_next(&seed) % 2;
+        }
+        assert_null(memchr(seen, false, SAMPLES));
+        assert_true(wavers || steps < SAMPLES / 4); // no scout goes to the start of a file
+        order_destroy(order);
+        reader_use_workers(reader, NULL);
+    }
+}
+
 static void assert_sequence(struct reader *reader, const char *expected) {
     AUTO(order) *order = order_create(reader);
     AUTO_OUTPUT struct output text = {0};
@@ -173,6 +241,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(samples_come_by_time_and_then_by_place),
         cmocka_unit_test(grouping_by_thread_changes_nothing_for_a_reader_that_sorts),
+        cmocka_unit_test(threads_that_take_turns_still_come_in_runs),
         cmocka_unit_test(a_round_releases_only_what_the_one_before_it_saw),
         cmocka_unit_test(live_input_passes_its_pauses_on),
     };

@@ -190,6 +190,63 @@ static void they_agree_on_time_that_is_estimated(void **state) {
     }
 }
 
+// Each CPU goes from thread to thread after a sample or two, and no two times are equal.
+static void add_server_round(struct made_up *made, uint64_t round, uint64_t *seed) {
+    enum {
+        CPUS = 3,
+        ROUND_NS = 100000
+    };
+    uint64_t threads = 2 + random_next(seed) % 60;
+    for (int32_t cpu = 0; cpu < CPUS; cpu++) {
+        int32_t tid = 1;
+        uint64_t time =
+            round * ROUND_NS - random_next(seed) % (ROUND_NS / 8) * CPUS + (uint64_t)cpu;
+        for (; time < (round + 1) * ROUND_NS; time += CPUS * (1 + random_next(seed) % 40)) {
+            if (random_next(seed) % 3)
+                tid = 1 + (int32_t)(random_next(seed) % threads);
+            const struct event *event = made->header.events.items[random_next(seed) % 9 == 0];
+            uint64_t chain[] = {PERF_CONTEXT_USER, 0x1000 + random_next(seed) % 9, 0x1100, 0x1200};
+            if (random_next(seed) % 900 == 0)
+                add_change(made, tid, time, seed);
+            else
+                made_up_sample(made, event,
+                               (struct sample){.head = {.ip = chain[1],
+                                                        .time = time,
+                                                        .period = 1 + random_next(seed) % 9,
+                                                        .pid = tid,
+                                                        .tid = tid,
+                                                        .cpu = cpu},
+                                               .chain = (const uint8_t *)chain,
+                                               .chain_length = 2 + random_next(seed) % 3});
+        }
+    }
+    made_up_end_round(made);
+}
+
+static void they_agree_where_threads_take_short_turns(void **state) {
+    (void)state;
+    for (uint64_t trial = 0; trial < 16; trial++) {
+        uint64_t seed = trial + 1, fields = FIELDS | (trial & 1 ? PERF_SAMPLE_CALLCHAIN : 0);
+        AUTO_MADE_UP struct made_up made = made_up_init();
+        made_up_event(&made, "first", fields);
+        made_up_event(&made, "second", fields | (trial & 2 ? PERF_SAMPLE_ADDR : 0));
+        VEC_EACH (event, &made.header.events) {
+            (*event)->attr.type = trial & 4 ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE;
+            (*event)->attr.freq = true;
+            (*event)->attr.sample_freq = 1000000;
+            (*event)->attr.read_format =
+                PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+        }
+        for (uint64_t round = 1; round <= 6; round++)
+            add_server_round(&made, round, &seed);
+        made_up_write(&made, (struct writer_options){0});
+        struct profile_options options = {0};
+        if (trial & 8)
+            options.filter = (struct filter_options){.tids = "1,3,9", .time = "0.00025,0.00061"};
+        assert_true(assert_both_ways_agree(made.path, options) > 5000);
+    }
+}
+
 static void they_agree_on_the_corpus(void **state) {
     (void)state;
     const char *shared = getenv("ASSAY_SHARED");
@@ -212,6 +269,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(they_agree_on_random_recordings),
         cmocka_unit_test(they_agree_on_time_that_is_estimated),
+        cmocka_unit_test(they_agree_where_threads_take_short_turns),
         cmocka_unit_test(they_agree_on_the_corpus),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

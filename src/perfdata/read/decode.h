@@ -42,3 +42,11 @@ static inline void decode_record(const struct header *header, const uint8_t *byt
     record->misc = load_u16(bytes + 4);
     record->size = size;
 }
+
+// The record that starts so far after another, in a chunk of the file itself.
+static inline struct record decode_later(const struct header *header, struct record record,
+                                         size_t distance) {
+    decode_record(header, record.bytes + distance, &record);
+    record.offset += distance;
+    return record;
+}

@@ -7,6 +7,7 @@
 #include "base/containers/heap.h"
 #include "perfdata/read/barriers.h"
 #include "perfdata/read/decode.h"
+#include "perfdata/read/interleaving.h"
 
 enum {
     MOST_RESIDENT = 10, // chunks of a mapped file; the pages of any more that wait are given back
@@ -15,7 +16,8 @@ enum {
     MOST_PREFETCHED = 1024,
     // Once so many stretches wait, runs of fewer bytes are joined into one, and found again later.
     MANY_STRETCHES = 8192,
-    SMALLEST_KEPT_RUN = 1024
+    SMALLEST_KEPT_RUN = 1024,
+    MOST_SCATTERED = 1 << 18 // stretches; beyond that, no more are made of scattered runs
 };
 
 struct stretch {
@@ -23,6 +25,7 @@ struct stretch {
     const uint8_t *end;
     uint64_t position;     // of `first`, as in struct rank
     struct sample_run run; // if all of it is known to be one
+    const uint32_t *steps; // from `first` on, if it is a scattered run or the rest of one
     bool has_runs;         // some of its samples may be given in runs
     bool has_head;
     struct sample_head head; // of `first`
@@ -71,6 +74,8 @@ struct order *order_create_with_runs(struct reader *reader, struct run_policy po
     order->header = reader_header(reader);
     order->by_directory = reader_layout(reader)->container == CONTAINER_DIRECTORY;
     order->policy = policy;
+    if (policy.allows)
+        reader_want_runs(reader);
     return order;
 }
 
@@ -142,8 +147,9 @@ static bool evicts(const struct order *order, const struct chunk *chunk) {
     return chunk->mapped && order->waiting_mapped >= MOST_RESIDENT * chunk->size;
 }
 
+// The record lies so far after the one that was read last.
 static struct stretch *start_stretch(struct order *order, stretch_heap *into,
-                                     const struct record *record) {
+                                     const struct record *record, size_t distance) {
     if (record->chunk->mapped) {
         if (order->last_mapped && order->last_mapped != record->chunk &&
             evicts(order, order->last_mapped))
@@ -153,8 +159,8 @@ static struct stretch *start_stretch(struct order *order, stretch_heap *into,
     struct stretch *stretch = order->spare ? order->spare : NEW(struct stretch);
     order->spare = stretch->next_spare;
     prefetch_bytes(order->spare, sizeof *stretch);
-    *stretch =
-        (struct stretch){.first = *record, .end = record->bytes, .position = order->position};
+    *stretch = (struct stretch){
+        .first = *record, .end = record->bytes, .position = order->position + distance};
     chunk_retain(record->chunk);
     if (record->chunk->waiting_stretches++ == 0)
         *waiting_like(order, record->chunk) += record->chunk->size;
@@ -173,35 +179,83 @@ static inline bool allows_run(const struct order *order, const struct record *re
     return order->policy.allows(order->policy.context, record->event);
 }
 
-// The collecting functions return how many bytes they added to the growing stretch.
+// The collecting functions return how many bytes they took, which go to any growing stretch.
 static inline size_t collect_any(struct order *order, const struct record *record) {
     if (!continues_stretch(order, record))
-        start_stretch(order, &order->others, record);
+        start_stretch(order, &order->others, record, 0);
     order->growing_time = record->time;
     return record->size + reader_skip_in_order(order->reader, &order->growing_time);
 }
 
 // A run that the next release would cut is cut now, while its pages are at hand.
-static struct sample_run run_at_hand(struct order *order, const struct record *record) {
+static uint64_t next_cut(const struct order *order, const struct record *first) {
+    return first->time <= order->latest_at_marker ? order->latest_at_marker : UINT64_MAX;
+}
+
+// `found` is the scout's, or NULL.
+static struct sample_run run_at_hand(struct order *order, const struct record *record,
+                                     struct found_run *found) {
     const struct head_layout *layout = &record->event->head_layout;
     size_t size = record->size + reader_at_hand(order->reader);
-    uint64_t until = record->time <= order->latest_at_marker ? order->latest_at_marker : UINT64_MAX;
-    struct found_run *found = chunk_found_run(record->chunk, record->bytes, layout);
-    if (!found || found->run.size > size)
+    uint64_t until = next_cut(order, record);
+    if (!found || found->run.steps || found->run.size > size)
         return sample_run_from(layout, record->bytes, record->bytes + size, until);
     if (found->run.last_time <= until)
         return found->run;
     struct sample_run start =
         sample_run_from(layout, record->bytes, record->bytes + found->run.size, until);
-    *found = (struct found_run){found->start + start.size, sample_run_after(found->run, start)};
+    *found =
+        (struct found_run){found->start + start.size, .run = sample_run_after(found->run, start)};
     return start;
+}
+
+// It starts so far after `record`.
+static void collect_scattered(struct order *order, const struct record *record, size_t distance,
+                              struct sample_run rest) {
+    while (rest.count) {
+        struct record first = decode_later(order->header, *record, distance);
+        uint64_t until = next_cut(order, &first);
+        struct stretch *stretch = start_stretch(order, &order->samples, &first, distance);
+        stretch->run = rest.last_time <= until
+                           ? rest
+                           : scattered_run_from(&record->chunk->layout, first.bytes,
+                                                first.bytes + rest.size, rest.steps, until);
+        stretch->end += stretch->run.size;
+        stretch->steps = rest.steps;
+        stretch->has_runs = true;
+        stretch->has_head = sample_parse_head(&first, &stretch->head);
+        keep_thread_order(order, stretch);
+        distance += stretch->run.size;
+        rest = sample_run_after(rest, stretch->run);
+    }
+}
+
+static size_t collect_interleaved(struct order *order, const struct record *record,
+                                  const struct found_run *found, size_t size) {
+    order->growing_time = 0;
+    for (const struct found_run *each = found; each < found + found->interleaved; each++) {
+        collect_scattered(order, record, each->start - found->start, each->run);
+        order->growing_time = max_u64(order->growing_time, each->run.last_time);
+    }
+    order->growing = NULL;
+    reader_skip(order->reader, size - record->size, order->growing_time);
+    return size;
 }
 
 static size_t collect_samples(struct order *order, const struct record *record) {
     struct sample_run run = {.count = 1, .size = record->size};
     bool in_runs = allows_run(order, record);
-    if (in_runs)
-        run = run_at_hand(order, record);
+    if (in_runs) {
+        struct found_run *found =
+            chunk_found_run(record->chunk, record->bytes, &record->event->head_layout);
+        size_t size =
+            found && found->interleaved && order->samples.count < MOST_SCATTERED
+                ? interleaved_size(order->header, record, found, order->policy.keeps_thread_order)
+                : 0;
+        if (size && size <= record->size + reader_at_hand(order->reader))
+            return collect_interleaved(order, record, found, size);
+        run = run_at_hand(order, record, found);
+    }
     reader_skip(order->reader, run.size - record->size, run.last_time);
     struct stretch *stretch = order->growing;
     if (continues_stretch(order, record) && stretch->first.type == PERF_RECORD_SAMPLE &&
@@ -213,7 +267,7 @@ static size_t collect_samples(struct order *order, const struct record *record) 
         if (!was_mixed)
             keep_thread_order(order, stretch);
     } else {
-        stretch = start_stretch(order, &order->samples, record);
+        stretch = start_stretch(order, &order->samples, record, 0);
         stretch->run = in_runs ? run : (struct sample_run){0};
         stretch->has_runs = in_runs;
         stretch->has_head = sample_parse_head(record, &stretch->head);
@@ -246,7 +300,7 @@ static size_t collect_other(struct order *order, const struct record *read) {
         barriers_add_for_thread(&order->barriers, who.tid,
                                 (struct place_in_time){record.time, order->position});
     if (!continues_stretch(order, &record) || order->growing->first.type == PERF_RECORD_SAMPLE)
-        start_stretch(order, &order->others, &record);
+        start_stretch(order, &order->others, &record, 0);
     order->growing_time = record.time;
     return record.size;
 }
@@ -255,7 +309,8 @@ static inline void collect(struct order *order, const struct record *record) {
     size_t size = !order->policy.allows                ? collect_any(order, record)
                   : record->type == PERF_RECORD_SAMPLE ? collect_samples(order, record)
                                                        : collect_other(order, record);
-    order->growing->end += size;
+    if (order->growing)
+        order->growing->end += size;
     order->position += size;
     order->latest = max_u64(order->latest, order->growing_time);
 
@@ -356,8 +411,11 @@ static struct sample_run take_run(struct order *order, struct stretch *stretch) 
     struct sample_run *rest = &stretch->run;
     if (rest->count && rest->last_time <= until)
         return *rest;
-    struct sample_run run = sample_run_from(&stretch->first.event->head_layout,
-                                            stretch->first.bytes, stretch->end, until);
+    const struct record *first = &stretch->first;
+    struct sample_run run = stretch->steps ? scattered_run_from(&first->chunk->layout, first->bytes,
+                                                                stretch->end, stretch->steps, until)
+                                           : sample_run_from(&first->event->head_layout,
+                                                             first->bytes, stretch->end, until);
     if (rest->count)
         *rest = sample_run_after(*rest, run);
     return run;
@@ -418,6 +476,9 @@ enum read_result order_next_run(struct order *order, struct ordered *next) {
         next->run = take_run(order, stretch);
     else
         stretch->run.count = 0;
-    advance(order, from, next->run.count ? next->run.size : next->record.size);
+    size_t size = next->run.count ? next->run.size : take_step(&stretch->steps, next->record.size);
+    if (stretch->steps)
+        stretch->steps += next->run.count;
+    advance(order, from, size);
     return result;
 }

@@ -40,7 +40,9 @@ struct ordered {
 struct run_policy {
     bool (*allows)(void *context, const struct event *event);
     void *context;
-    bool keeps_thread_order; // a run also ends before any other sample or switch of its thread
+    // A run also ends before any other sample or switch of its thread, and is not scattered if its
+    // counter is a CPU's.
+    bool keeps_thread_order;
 };
 
 struct order;

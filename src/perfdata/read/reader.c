@@ -21,7 +21,7 @@ struct reader {
 
     struct turns turns;
     struct sweeper sweeper;
-    bool ended;
+    bool wants_runs, ended;
 };
 
 static void note_ending(struct reader *reader, struct part *part) {
@@ -202,10 +202,18 @@ static void send_scouts(struct reader *reader, struct window *window, struct wor
     // file, or one whose samples have stacks and so go by fast.
     bool is_huge = source->parts.count == 1 &&
                    (first->attr.sample_type & PERF_SAMPLE_CALLCHAIN || window->limit >= LARGE_FILE);
-    struct scouted_range range = {window->fd, window->end_offset, window->limit,
-                                  is_huge ? HUGE_STEP : window->step, head_layout_of(first)};
+    struct scouted_range range = {window->fd,
+                                  window->end_offset,
+                                  window->limit,
+                                  is_huge ? HUGE_STEP : window->step,
+                                  head_layout_of(first),
+                                  reader->wants_runs};
     window->scouts = scouts_create(workers, &reader->sweeper, range,
                                    workers_count(workers) / source->parts.count);
+}
+
+void reader_want_runs(struct reader *reader) {
+    reader->wants_runs = true;
 }
 
 void reader_use_workers(struct reader *reader, struct workers *workers) {

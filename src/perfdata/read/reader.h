@@ -36,6 +36,8 @@ const struct header *reader_header(const struct reader *reader);
 // Lets workers go ahead of the reader, where the input is large and mapped; see scouts.h. NULL
 // calls them back, which must be done before the pool is destroyed.
 void reader_use_workers(struct reader *reader, struct workers *workers);
+// Before that, this has the workers list the runs of samples too; see chunk_found_run.
+void reader_want_runs(struct reader *reader);
 
 // Gives every record, with what compressed records hold in their place. The record is valid until
 // the next call, or while its chunk is retained. Damage ends the input early, with a note.

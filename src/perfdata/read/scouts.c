@@ -1,5 +1,6 @@
 #include "perfdata/read/scouts.h"
 
+#include "perfdata/read/interleaving.h"
 #include "perfdata/record.h"
 
 enum {
@@ -45,28 +46,31 @@ static bool looks_like_records(const struct chunk *chunk, size_t at) {
 }
 
 // Returns where it stopped, which is below `own_size` if it met something that is no record.
-static size_t follow_records(struct chunk *chunk, size_t at, size_t own_size) {
+static size_t follow_records(struct chunk *chunk, size_t at, size_t own_size, bool lists_runs) {
     chunk->runs.count = 0;
+    arena_deinit(&chunk->steps);
+    struct interleaving found = {.chunk = chunk};
     for (size_t size; at < own_size && (size = record_size_at(chunk, at)); at += size) {
         if (load_u32(chunk->bytes + at) != PERF_RECORD_SAMPLE)
             continue;
         struct sample_run run =
             sample_run_from(&chunk->layout, chunk->bytes + at, chunk->bytes + own_size, UINT64_MAX);
-        if (run.count > 1 || run.size >= LARGE_RECORD)
-            vec_push(&chunk->runs, (struct found_run){at, run});
+        if (lists_runs)
+            interleaving_add(&found, at, run);
         size = run.size;
     }
+    interleaving_finish(&found);
     return at;
 }
 
 // Returns the end of the last record that starts before `own_size`. The unused part of a copied
 // stack still holds the ring buffer's old records, so the first guess is wrong one time in ten.
-static size_t find_runs(struct chunk *chunk, size_t own_size) {
+static size_t find_runs(struct chunk *chunk, size_t own_size, bool lists_runs) {
     size_t wasted = 0;
     for (size_t start = 0; start < min_u64(own_size, OVERLAP) && wasted < own_size; start += 8) {
         if (!looks_like_records(chunk, start))
             continue;
-        size_t end = follow_records(chunk, start, own_size);
+        size_t end = follow_records(chunk, start, own_size, lists_runs);
         if (end >= own_size)
             return end;
         wasted += end - start;
@@ -83,7 +87,7 @@ static void run_scout(void *context, size_t worker) {
     if (!scout->chunk)
         return;
     scout->chunk->layout = range->layout;
-    scout->end = find_runs(scout->chunk, min_u64(left, range->step));
+    scout->end = find_runs(scout->chunk, min_u64(left, range->step), range->lists_runs);
 }
 
 static void send_out(struct scouts *scouts) {

@@ -14,6 +14,7 @@ struct scouted_range {
     uint64_t start, limit;
     size_t step; // a multiple of the page size
     struct head_layout layout;
+    bool lists_runs; // else scouts only take the page faults
 };
 
 struct scouts;

@@ -98,7 +98,8 @@ uint64_t run_scaled_period(const struct ordered *run, struct interval scale) {
     uint64_t sum = 0;
     struct record record = run->record;
     struct sample_head head;
-    for (uint32_t at = 0; at < run->run.size; at += record.size) {
+    const uint32_t *steps = run->run.steps;
+    for (size_t at = 0; at < run->run.size; at += take_step(&steps, record.size)) {
         record.bytes = run->record.bytes + at;
         record.size = load_u16(record.bytes + 6);
         if (record.size > run->run.size - at || record.size < RECORD_HEADER_SIZE ||
