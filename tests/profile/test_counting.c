@@ -2,6 +2,7 @@
 #include <glob.h>
 
 #include "profile/profile.h"
+#include "stream/stream.h"
 #include "support/check.h"
 #include "support/made_up.h"
 
@@ -37,6 +38,23 @@ static char *describe(const char *path, struct profile_options options, size_t j
                       entry->path->id, symbol->module->name, symbol->name);
         put_weights(&out, entry->weights, !options.without_time);
     }
+    return output_take(&out);
+}
+
+// What the reading thread adds up by itself, from whole runs if it delivers no samples.
+static char *describe_totals(const char *path, bool only_totals) {
+    AUTO(notes) *notes = notes_create();
+    AUTO(input) *input = NULL;
+    assert_ok(input_open(path, true, notes, &input));
+    AUTO(workspace) *workspace = workspace_create(&(struct module_search){0}, 2, notes);
+    struct stream_options options = {
+        .stacks = STACKS_NONE, .without_time = true, .only_totals = only_totals};
+    AUTO(stream) *stream = stream_create(workspace, input->reader, &options);
+    while (stream_next(stream))
+        continue;
+    AUTO_OUTPUT struct output out = {0};
+    VEC_EACH (event, &reader_header(input->reader)->events)
+        put_weights(&out, stream_totals(stream, *event)->weights, true);
     return output_take(&out);
 }
 
@@ -244,6 +262,9 @@ static void they_agree_where_threads_take_short_turns(void **state) {
         if (trial & 8)
             options.filter = (struct filter_options){.tids = "1,3,9", .time = "0.00025,0.00061"};
         assert_true(assert_both_ways_agree(made.path, options) > 5000);
+        AUTO_FREE char *from_runs = describe_totals(made.path, true);
+        AUTO_FREE char *from_samples = describe_totals(made.path, false);
+        assert_string_equal(from_runs, from_samples);
     }
 }
 

@@ -147,9 +147,8 @@ static bool evicts(const struct order *order, const struct chunk *chunk) {
     return chunk->mapped && order->waiting_mapped >= MOST_RESIDENT * chunk->size;
 }
 
-// The record lies so far after the one that was read last.
 static struct stretch *start_stretch(struct order *order, stretch_heap *into,
-                                     const struct record *record, size_t distance) {
+                                     const struct record *record) {
     if (record->chunk->mapped) {
         if (order->last_mapped && order->last_mapped != record->chunk &&
             evicts(order, order->last_mapped))
@@ -159,8 +158,8 @@ static struct stretch *start_stretch(struct order *order, stretch_heap *into,
     struct stretch *stretch = order->spare ? order->spare : NEW(struct stretch);
     order->spare = stretch->next_spare;
     prefetch_bytes(order->spare, sizeof *stretch);
-    *stretch = (struct stretch){
-        .first = *record, .end = record->bytes, .position = order->position + distance};
+    *stretch =
+        (struct stretch){.first = *record, .end = record->bytes, .position = order->position};
     chunk_retain(record->chunk);
     if (record->chunk->waiting_stretches++ == 0)
         *waiting_like(order, record->chunk) += record->chunk->size;
@@ -182,7 +181,7 @@ static inline bool allows_run(const struct order *order, const struct record *re
 // The collecting functions return how many bytes they took, which go to any growing stretch.
 static inline size_t collect_any(struct order *order, const struct record *record) {
     if (!continues_stretch(order, record))
-        start_stretch(order, &order->others, record, 0);
+        start_stretch(order, &order->others, record);
     order->growing_time = record->time;
     return record->size + reader_skip_in_order(order->reader, &order->growing_time);
 }
@@ -209,13 +208,13 @@ static struct sample_run run_at_hand(struct order *order, const struct record *r
     return start;
 }
 
-// It starts so far after `record`.
+// It starts so far after `record`, whose position it gets: no two of these runs share a time.
 static void collect_scattered(struct order *order, const struct record *record, size_t distance,
                               struct sample_run rest) {
     while (rest.count) {
         struct record first = decode_later(order->header, *record, distance);
         uint64_t until = next_cut(order, &first);
-        struct stretch *stretch = start_stretch(order, &order->samples, &first, distance);
+        struct stretch *stretch = start_stretch(order, &order->samples, &first);
         stretch->run = rest.last_time <= until
                            ? rest
                            : scattered_run_from(&record->chunk->layout, first.bytes,
@@ -267,7 +266,7 @@ static size_t collect_samples(struct order *order, const struct record *record) 
         if (!was_mixed)
             keep_thread_order(order, stretch);
     } else {
-        stretch = start_stretch(order, &order->samples, record, 0);
+        stretch = start_stretch(order, &order->samples, record);
         stretch->run = in_runs ? run : (struct sample_run){0};
         stretch->has_runs = in_runs;
         stretch->has_head = sample_parse_head(record, &stretch->head);
@@ -300,7 +299,7 @@ static size_t collect_other(struct order *order, const struct record *read) {
         barriers_add_for_thread(&order->barriers, who.tid,
                                 (struct place_in_time){record.time, order->position});
     if (!continues_stretch(order, &record) || order->growing->first.type == PERF_RECORD_SAMPLE)
-        start_stretch(order, &order->others, &record, 0);
+        start_stretch(order, &order->others, &record);
     order->growing_time = record.time;
     return record.size;
 }
