@@ -17,7 +17,7 @@ typedef VEC(struct chunk *) chunk_vec;
 
 struct chunk {
     size_t references;
-    size_t waiting_stretches; // those of them that order.c holds
+    size_t waiting_stretches; // those of them that wait to be ordered
     chunk_vec *heir;          // gets it, to free it later, once nobody holds it; or NULL
     uint8_t *bytes;
     size_t size;
