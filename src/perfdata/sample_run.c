@@ -3,7 +3,9 @@
 #include "perfdata/record.h"
 
 enum {
-    LARGEST_RUN = 512 << 10 // bytes; see LONGEST_RUN
+    // So that a batch of runs is no long task.
+    LARGEST_RUN = 512 << 10,
+    MOST_SAMPLES = 16384
 };
 
 static uint8_t place_field(struct head_layout *layout, uint64_t present) {
@@ -52,7 +54,7 @@ struct sample_run sample_run_from(const struct head_layout *given, const uint8_t
         run.last_time = load_u64(at + layout.time);
         prefetch_later_records(at, size);
         at += size;
-        if (end - at < layout.end || run.count == LONGEST_RUN)
+        if (end - at < layout.end || run.count == MOST_SAMPLES)
             return run;
         size = load_u16(at + 6);
         uint64_t time = load_u64(at + layout.time);

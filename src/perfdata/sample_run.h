@@ -8,8 +8,7 @@
 struct event;
 
 enum {
-    LARGE_RECORD = 1024,
-    LONGEST_RUN = 16384 // samples, so that a batch of runs is no long task
+    LARGE_RECORD = 1024
 };
 
 struct sample_run {

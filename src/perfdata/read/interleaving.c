@@ -3,6 +3,8 @@
 #include "perfdata/read/decode.h"
 
 enum {
+    LONG_RUN = 32, // samples; its step costs the reader less than joining it would a scout
+    LARGEST_SERIES = 1 << 20,  // bytes, which each of its runs keeps in memory
     FEWEST_RUNS = 16,          // of a series that is worth a look
     FEWEST_RUNS_PER_THREAD = 2 // on average
 };
@@ -93,8 +95,8 @@ static void end_series(struct interleaving *interleaving) {
 }
 
 // Samples without a usable time are not sorted at all.
-static bool has_time(struct sample_run run) {
-    return run.last_time && run.last_time != UINT64_MAX;
+static bool may_join(struct sample_run run) {
+    return run.count < LONG_RUN && run.last_time && run.last_time != UINT64_MAX;
 }
 
 // Equal times would leave the order of a thread's samples to their places.
@@ -102,9 +104,9 @@ static bool continues_series(const struct interleaving *interleaving, size_t sta
                              struct sample_run run) {
     const struct chunk *chunk = interleaving->chunk;
     const struct found_run *last = vec_last(&interleaving->runs);
-    return last->start + last->run.size == start && has_time(run) &&
+    return last->start + last->run.size == start && may_join(run) &&
            load_u64(chunk->bytes + start + chunk->layout.time) > last->run.last_time &&
-           interleaving->samples + run.count <= LONGEST_RUN;
+           start + run.size - interleaving->runs.items[0].start <= LARGEST_SERIES;
 }
 
 void interleaving_add(struct interleaving *interleaving, size_t start, struct sample_run run) {
@@ -112,7 +114,7 @@ void interleaving_add(struct interleaving *interleaving, size_t start, struct sa
         end_series(interleaving);
     vec_push(&interleaving->runs, (struct found_run){start, .run = run});
     interleaving->samples += run.count;
-    if (!has_time(run))
+    if (!may_join(run))
         end_series(interleaving);
 }
 

@@ -2,8 +2,8 @@
 //
 // The reading thread takes a step for each run. The threads of a busy server seldom keep a CPU for
 // more than a sample or two, so it would take one for nearly each sample. But the same threads come
-// back again and again. So within a series of samples whose times rise, with no other record among
-// them, all runs of a thread become one scattered run.
+// back again and again. So within a series of short runs whose times rise, with no other record
+// among them, all runs of a thread become one scattered run.
 #pragma once
 
 #include "base/containers/map.h"
