@@ -1,5 +1,9 @@
 #include "binary/dwarf/die.h"
 
+enum {
+    READ_AHEAD = 1024 // bytes; entries are skipped at strides that the processor cannot foresee
+};
+
 // A form's width is its size in bytes, or one of these.
 enum {
     WIDTH_NONE = 32,
@@ -187,6 +191,8 @@ static void read_fields(struct abbreviations *table, struct cursor *cursor,
         int8_t size = !width || width > WIDTH_NONE ? -1 : (int8_t)(width % WIDTH_NONE);
         enum attribute known = attribute_of(attribute);
         vec_push(&table->fields, (struct field){constant, (uint16_t)form, (uint8_t)known, size});
+        if (known == AT_SIBLING && !abbreviation->has_sibling && form == DW_FORM_ref4)
+            abbreviation->sibling_at = abbreviation->size;
         abbreviation->has_sibling |= known == AT_SIBLING;
         abbreviation->has_code |= known == AT_HIGH_PC || known == AT_RANGES;
         abbreviation->field_count++;
@@ -207,7 +213,8 @@ void abbreviations_read(struct abbreviations *table, struct cursor cursor, struc
     table->encoding = encoding;
     bool in_order = true;
     for (uint64_t code; (code = read_uleb(&cursor));) {
-        struct abbreviation abbreviation = {.code = code, .tag = (uint32_t)read_uleb(&cursor)};
+        struct abbreviation abbreviation = {
+            .code = code, .tag = (uint32_t)read_uleb(&cursor), .sibling_at = -1};
         abbreviation.has_children = cursor_u8(&cursor);
         read_fields(table, &cursor, &abbreviation);
         if (only_code && code != only_code) {
@@ -229,12 +236,14 @@ void abbreviations_deinit(struct abbreviations *table) {
 }
 
 const struct abbreviation *die_begin(const struct abbreviations *table, struct cursor *cursor) {
-    struct abbreviation wanted = {.code = read_uleb(cursor)};
+    prefetch((const void *)((uintptr_t)cursor->at + READ_AHEAD));
+    uint64_t code = read_uleb(cursor);
     const struct abbreviation *all = table->by_code.items;
-    if (!wanted.code)
+    if (!code)
         return NULL;
-    if (wanted.code <= table->by_code.count && all[wanted.code - 1].code == wanted.code)
-        return &all[wanted.code - 1];
+    if (code <= table->by_code.count && all[code - 1].code == code)
+        return &all[code - 1];
+    struct abbreviation wanted = {.code = code};
     const struct abbreviation *found =
         all ? bsearch(&wanted, all, table->by_code.count, sizeof *all, compare_codes) : NULL;
     if (!found)

@@ -65,7 +65,8 @@ struct die {
 struct abbreviation {
     uint64_t code;
     uint32_t tag, first_field, field_count;
-    int32_t size; // of all its values, or -1 if that varies
+    int32_t size;       // of all its values, or -1 if that varies
+    int32_t sibling_at; // among its values, if AT_SIBLING is at a fixed place and of 4 bytes; or -1
     bool has_children;
     bool has_sibling, has_code; // AT_SIBLING; AT_HIGH_PC or AT_RANGES
 };

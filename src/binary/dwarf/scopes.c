@@ -26,7 +26,10 @@ static bool skip_to_sibling(const struct unit *unit, const struct abbreviations 
     if (!abbreviation->has_children || !abbreviation->has_sibling)
         return false;
     struct cursor rest = *entries;
-    struct value sibling = die_value(table, abbreviation, &rest, AT_SIBLING);
+    cursor_skip(&rest, abbreviation->sibling_at < 0 ? 0 : (uint64_t)abbreviation->sibling_at);
+    struct value sibling = abbreviation->sibling_at < 0
+                               ? die_value(table, abbreviation, &rest, AT_SIBLING)
+                               : (struct value){VALUE_UNIT_REFERENCE, cursor_u32(&rest)};
     uint64_t end = unit->start + sibling.number;
     if (sibling.kind != VALUE_UNIT_REFERENCE || end <= cursor_offset(&rest))
         return false;
