@@ -293,13 +293,18 @@ static void count_nameless(const struct profile *profile, nameless_vec *modules)
     }
 }
 
+static uint64_t kept_samples(const struct profile *profile) {
+    uint64_t all = 0;
+    VEC_EACH (event, &profile->events)
+        all += event->kept.samples;
+    return all;
+}
+
 void profile_note_missing_names(const struct profile *profile, bool verbose) {
     AUTO_VEC nameless_vec modules = {0};
     count_nameless(profile, &modules);
     vec_sort(&modules, compare_nameless);
-    uint64_t all = 0;
-    VEC_EACH (event, &profile->events)
-        all += event->kept.samples;
+    uint64_t all = kept_samples(profile);
     size_t noted = 0, others = 0;
     AUTO_OUTPUT struct output list = {0};
     VEC_EACH (nameless, &modules) {
@@ -324,4 +329,14 @@ void profile_note_missing_names(const struct profile *profile, bool verbose) {
         notes_add(profile->workspace->notes,
                   "names are also missing in %s; 'assay report -v' gives the cure for each",
                   output_string(&list));
+}
+
+void profile_note_reused_code(const struct profile *profile, bool verbose) {
+    uint64_t samples = profile->in_reused_code;
+    if (samples && (verbose || samples * 1000 >= kept_samples(profile)))
+        notes_add(profile->workspace->notes,
+                  "%" PRIu64 " sample%s may have the wrong name: a JIT reused %s, and its perf map "
+                  "does not say when; a jitdump does, as from 'node --perf-prof'",
+                  samples, samples == 1 ? "" : "s",
+                  samples == 1 ? "its address" : "their addresses");
 }

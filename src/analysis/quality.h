@@ -26,3 +26,5 @@ void profile_note_namesakes(const struct profile *profile);
 // Notes which modules lack symbols, how many samples that affects, and what to install or pass.
 // Unless `verbose`, only those that affect 1% of the samples that the filters keep.
 void profile_note_missing_names(const struct profile *profile, bool verbose);
+// Notes how many samples a perf map may have named wrongly. Unless `verbose`, only from 0.1% on.
+void profile_note_reused_code(const struct profile *profile, bool verbose);

@@ -153,7 +153,8 @@ void module_describe(struct module *module, const uint64_t *offsets, size_t coun
                      struct description *descriptions) {
     static const struct source_frame nameless = {0};
     for (size_t i = 0; i < count; i++)
-        descriptions[i] = (struct description){&nameless, 1, offsets[i], 0, offsets[i]};
+        descriptions[i] = (struct description){
+            .frames = &nameless, .frame_count = 1, .start = offsets[i], .link_address = offsets[i]};
     if (module_is_script(module)) {
         script_describe(&module->files->script, module->identity.path, offsets, count, arena,
                         descriptions);

@@ -20,6 +20,7 @@ struct description {
     // Innermost first, and at least one. The last is the enclosing symbol; the others are inlined.
     const struct source_frame *frames;
     uint32_t frame_count;
+    bool is_reused; // a perf map gives the address other names too, so this one may be wrong
     // The symbol, in the module's offsets. For stripped code, the unwind entry; else size is 0.
     uint64_t start, size;
     uint64_t link_address; // of the offset asked for, as the ELF file counts; else the offset
@@ -39,8 +40,8 @@ uint64_t module_link_address(struct module *module, uint64_t offset);
 
 // Whether module_function_span can succeed.
 bool module_has_function_spans(struct module *module);
-// The offsets around this one that lie in the same function. False if it lies in none, and for the
-// kernel while its symbols are not loaded: they are too slow to wait for.
+// The offsets around this one that lie in the same function, and agree on `is_reused`. False if it
+// lies in none, and for the kernel while its symbols are not loaded: they are too slow to wait for.
 bool module_function_span(struct module *module, uint64_t offset, uint64_t *start, uint64_t *end);
 
 // These load what module_describe will need, ahead of time.

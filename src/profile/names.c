@@ -29,6 +29,7 @@ struct names {
     VEC(struct named) locations;
     VEC(bool) is_wanted;
     u32_vec ids, wanted;
+    bool has_reused;
 };
 
 // The wanted locations of one module.
@@ -269,6 +270,7 @@ static void number_functions(struct names *names, const struct place *places) {
             prefetch_bytes(place[4 * READ_AHEAD].frames->function, sizeof(struct function) + 1);
         names->locations.items[names->wanted.items[i]] =
             (struct named){place, (uint32_t)names->ids.count, place->frame_count};
+        names->has_reused |= place->is_reused;
         function_table_number(names->functions, place_symbol(place));
         for (uint32_t j = 0; j < place->frame_count; j++)
             vec_push(&names->ids,
@@ -327,6 +329,14 @@ void names_append_functions(const struct names *names, const struct stack *stack
             ids->items[count++] = known[named.first_id + j];
     }
     ids->count = count;
+}
+
+bool names_has_reused(const struct names *names) {
+    return names->has_reused;
+}
+
+bool names_is_reused(const struct names *names, uint32_t location) {
+    return names->locations.items[location].place->is_reused;
 }
 
 uint32_t names_function_count(const struct names *names) {

@@ -27,6 +27,10 @@ const struct place *names_place(struct names *names, uint32_t location);
 // resolved; any thread may then ask.
 void names_append_functions(const struct names *names, const struct stack *stack, u32_vec *ids);
 
+// Whether any place is_reused, and whether that of a resolved location is. Any thread may ask.
+bool names_has_reused(const struct names *names);
+bool names_is_reused(const struct names *names, uint32_t location);
+
 uint32_t names_function_count(const struct names *names);
 const struct function *names_function(const struct names *names, uint32_t id);
 // As function_table_modules.

@@ -68,6 +68,7 @@ void place_fill(struct place *place, const struct location *location,
                                               : keep_nameless(keeper, like, location, description);
     bool has_start = symbol->kind == FUNCTION_SYMBOL || symbol->kind == FUNCTION_STRIPPED;
     place->link_address = description->link_address + (location->kind == LOCATION_RETURN);
+    place->is_reused = description->is_reused;
     place->symbol_offset = has_start ? location->offset - description->start : 0;
     like.kind = FUNCTION_INLINED;
     like.start = has_start ? like.start : location->offset;

@@ -14,6 +14,7 @@ struct frame {
 struct place {
     const struct frame *frames; // innermost first; all but the last are inlined
     uint32_t frame_count;
+    bool is_reused;         // as in struct description
     uint64_t link_address;  // the location's, as the ELF file counts
     uint64_t symbol_offset; // the location's distance from the start of its symbol
 };

@@ -1,5 +1,12 @@
+#include <stdatomic.h>
+
 #include "profile/builder.h"
 #include "profile/worker_counting.h"
+
+enum {
+    ENTRIES_PER_TASK = 4096,
+    READ_AHEAD = 16
+};
 
 struct error *profile_create(struct workspace *workspace, const struct profile_options *options,
                              struct profile **profile) {
@@ -219,6 +226,35 @@ static void cut_callees(struct profile *profile) {
     entry_table_reindex(&builder->entries, profile->entries.count);
 }
 
+struct reuse_count {
+    const struct profile *profile;
+    _Atomic(uint64_t) samples;
+};
+
+static void count_some_reused(void *context, size_t start, size_t end, size_t worker) {
+    (void)worker;
+    struct reuse_count *count = context;
+    const struct profile *profile = count->profile;
+    const struct entry *entries = profile->entries.items;
+    uint64_t samples = 0;
+    for (size_t i = start; i < end; i++) {
+        if (i + READ_AHEAD < end)
+            prefetch(entries[i + READ_AHEAD].key.stack);
+        if (names_is_reused(profile->names, entries[i].key.stack->locations[0]))
+            samples += entries[i].weights.samples;
+    }
+    count->samples += samples;
+}
+
+// Paths no longer tell this, as a function may lie partly in reused code.
+static uint64_t count_in_reused_code(const struct profile *profile) {
+    struct reuse_count count = {.profile = profile};
+    if (names_has_reused(profile->names))
+        workers_for_slices(profile->workspace->workers, profile->entries.count, ENTRIES_PER_TASK,
+                           count_some_reused, &count);
+    return count.samples;
+}
+
 void profile_finish(struct profile *profile) {
     struct profile_builder *builder = profile->builder;
     entry_table_settle(&builder->entries);
@@ -226,6 +262,7 @@ void profile_finish(struct profile *profile) {
         update_events(profile, true);
     names_resolve(profile->names);
     preparation_finish(&builder->preparation);
+    profile->in_reused_code = count_in_reused_code(profile);
     filter_forget_functions(builder->filter);
     if (filter_cuts_callees(builder->filter))
         cut_callees(profile);

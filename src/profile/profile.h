@@ -50,6 +50,9 @@ struct profile {
     path_vec paths;
     moment_vec moments;        // by time within each recording
     struct timeline *timeline; // NULL unless asked for
+    // Samples at addresses that a perf map gives several names. Filters by function still count
+    // them.
+    uint64_t in_reused_code;
     struct profile_builder *builder;
 };
 

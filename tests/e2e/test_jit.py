@@ -24,6 +24,21 @@ class PerfMap(NamingCase):
         self.map.write_text("1040 8 oldest\n1000 100 old\n1000 80 new one\n1040 1 newest\n")
         self.assertEqual(self.names(self.samples), ["new one", "newest", "old", "[unknown]"])
 
+    def test_samples_at_reused_addresses_are_counted(self):
+        self.map.write_text("1030 20 old\n1000 100 new\n10f0 20 new\n")
+        self.samples.at(0x102f, 0x1030, 0x104f, 0x1050)
+        self.assertEqual(self.report(self.samples), {"new": 8})
+        self.assertRegex(self.notes, r"\b3 samples may have the wrong name.*--perf-prof")
+        for command in ["report", "--sort", "srcline"], ["export", "--format", "folded"]:
+            self.assertIn(" 3 samples may have", self.assay(*command).stderr)
+
+    def test_few_samples_at_reused_addresses_are_noted_on_request(self):
+        self.map.write_text("1040 1 old\n1000 200 new\n")
+        self.report(self.samples.at(*[0x1000] * 1000))
+        self.assertNotIn("wrong name", self.notes)
+        self.report(None, "-v")
+        self.assertIn("1 sample may have the wrong name", self.notes)
+
     def test_untidy_maps(self):
         for text in ["\ufeff1000 40 a ü\r\n\r\n1040 c0 b\r\n", "0x1000\t0X40\ta ü \n  1040  C0 b",
                      "1000 40 a ü\n1040 c0 b\n1100 2"]:

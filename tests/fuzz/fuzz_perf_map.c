@@ -8,6 +8,10 @@ static size_t parse(struct jit_code *code, const uint8_t *data, size_t size) {
     size_t bad_lines = 0, done = perf_map_parse(code, &text, &bad_lines);
     symbol_table_index_latest(&code->table);
     check_symbol_table(&code->table);
+    perf_map_find_reused(code);
+    VEC_EACH (range, &code->reused)
+        if (!symbol_table_find(&code->table, range->end - 1))
+            abort();
     return done;
 }
 

@@ -43,6 +43,32 @@ size_t perf_map_parse(struct jit_code *code, struct output *text, size_t *bad_li
     return last_break ? (size_t)(last_break + 1 - start) : 0;
 }
 
+static void add_reused(range_vec *reused, uint64_t start, uint64_t end) {
+    if (start >= end)
+        return;
+    if (reused->count && vec_last(reused)->end >= start)
+        vec_last(reused)->end = max_u64(vec_last(reused)->end, end);
+    else
+        vec_push(reused, (struct range){.start = start, .end = end});
+}
+
+void perf_map_find_reused(struct jit_code *code) {
+    const struct symbol *symbols = code->table.symbols.items;
+    AUTO_VEC range_vec lines = {0};
+    for (uint32_t i = 0; i < code->table.symbols.count; i++)
+        vec_push(&lines, (struct range){symbols[i].start, symbol_end(&symbols[i]), i});
+    ranges_sort(&lines);
+    code->reused.count = 0;
+    struct range furthest = {0}; // of the lines so far, the one that ends last
+    VEC_EACH (line, &lines) {
+        if (line->start < furthest.end &&
+            !str_equal(symbols[line->item].name, symbols[furthest.item].name))
+            add_reused(&code->reused, line->start, min_u64(line->end, furthest.end));
+        if (line->end > furthest.end)
+            furthest = *line;
+    }
+}
+
 static void drop_unclaimed_lines(struct jit_code *code) {
     code->lines.count -= code->unclaimed_lines;
     code->unclaimed_lines = 0;
@@ -183,6 +209,7 @@ const struct jit_line *jit_code_line(const struct jit_code *code, const struct s
 void jit_code_deinit(struct jit_code *code) {
     symbol_table_deinit(&code->table);
     arena_deinit(&code->arena);
+    vec_free(&code->reused);
     vec_free(&code->bodies);
     vec_free(&code->loads);
     vec_free(&code->lines);

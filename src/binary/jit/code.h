@@ -24,6 +24,7 @@ struct jit_body {
 struct jit_code {
     struct symbol_table table; // not indexed by the parsers
     struct arena arena;        // names and machine code
+    range_vec reused;          // see perf_map_find_reused
 
     // From a jitdump only.
     VEC(struct jit_body) bodies;
@@ -40,6 +41,9 @@ struct jit_code {
 // Both return how many bytes are done with. The rest is to be given again, with what follows it.
 // Lines that make no sense are skipped and added to `bad_lines`. The text is changed.
 size_t perf_map_parse(struct jit_code *code, struct output *text, size_t *bad_lines);
+// A JIT frees code and puts other code there, but a perf map does not say when. This sets `reused`
+// to the addresses that have more than one name, ready for ranges_find.
+void perf_map_find_reused(struct jit_code *code);
 // `damaged` is set if nothing more can be read.
 size_t jitdump_parse(struct jit_code *code, struct bytes bytes, bool *damaged);
 

@@ -203,8 +203,11 @@ static struct jit *refresh(struct module *module) {
 
 static const struct jit_code *searchable_code(struct module *module) {
     struct jit *jit = refresh(module);
-    if (jit->indexed != jit->code.table.symbols.count)
-        symbol_table_index_latest(&jit->code.table);
+    if (jit->indexed == jit->code.table.symbols.count)
+        return &jit->code;
+    symbol_table_index_latest(&jit->code.table);
+    if (module->identity.kind == MODULE_JIT_MAP)
+        perf_map_find_reused(&jit->code);
     jit->indexed = jit->code.table.symbols.count;
     return &jit->code;
 }
@@ -250,17 +253,20 @@ void jit_describe(struct module *module, const uint64_t *offsets, size_t count, 
         descriptions[i].frames = arena_copy(arena, &frame, sizeof frame);
         descriptions[i].start = symbol->start;
         descriptions[i].size = symbol->size;
+        descriptions[i].is_reused = ranges_find(&code->reused, offsets[i]);
     }
 }
 
 bool jit_function_span(struct module *module, uint64_t offset, uint64_t *start, uint64_t *end) {
     HOLD_LOCK(&module->files->jit_lock);
-    const struct range *range = ranges_find(&searchable_code(module)->table.index, offset);
-    if (range) {
-        *start = range->start;
-        *end = range->end;
-    }
-    return range;
+    const struct jit_code *code = searchable_code(module);
+    struct range same = {.end = UINT64_MAX};
+    if (!symbol_table_narrow(&code->table, offset, &same))
+        return false;
+    ranges_narrow(&code->reused, offset, &same);
+    *start = same.start;
+    *end = same.end;
+    return true;
 }
 
 bool jit_function_at(struct module *module, uint64_t offset, struct jit_function *function) {

@@ -128,8 +128,10 @@ struct error *analysis_read(struct analysis *analysis, struct profile_options wa
     if (analysis->observer)
         TRY(observer_check(analysis->observer));
     profile_finish(analysis->profile);
-    if (!analysis->shows_no_names)
+    if (!analysis->shows_no_names) {
         profile_note_missing_names(analysis->profile, analysis->options.verbose);
+        profile_note_reused_code(analysis->profile, analysis->options.verbose);
+    }
     progress_bar_erase(&analysis->progress);
     return NULL;
 }
