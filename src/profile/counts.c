@@ -328,8 +328,8 @@ void entry_counts_finish(struct entry_counts *counts, entry_vec *entries) {
         return;
 
     mem_give_back(total * 2 * sizeof(struct hash_slot));
-    AUTO_FREE const struct counted **dealt = sorting->dealt =
-        mem_resize(NULL, total, sizeof(void *));
+    AUTO_FREE const struct counted **dealt = mem_resize(NULL, total, sizeof(void *));
+    sorting->dealt = dealt;
     workers_for(counts->workers, LOCK_SHARDS, deal, sorting);
     vec_reserve(entries, entries->count + total);
     sorting->entries = entries->items + entries->count;

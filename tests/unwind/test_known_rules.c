@@ -42,7 +42,7 @@ static void rules_are_found_while_the_table_grows(void **state) {
 
 static void a_full_table_keeps_what_it_has(void **state) {
     (void)state;
-    struct known_rules known = {0};
+    struct known_rules known = {.count = 0};
     struct unwind_rule rule = {0};
     for (uint64_t address = 0; address < 1000000; address++)
         known_rules_add(&known, address, &rule);
