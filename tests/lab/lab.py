@@ -6,12 +6,13 @@ import unittest
 
 MILLION = 1_000_000
 DEFAULTS = {"perf_event_paranoid": 2, "kptr_restrict": 0, "perf_event_mlock_kb": 516,
-            # The kernel lowers this by itself when interrupts are slow.
-            "perf_event_max_sample_rate": 100000}
+            # Two CPUs are emulated in turns, so an interrupt can seem very slow. The kernel would
+            # remember that, and throttle the sampling of later tests.
+            "perf_cpu_time_max_percent": 0}
 
 
 class Case(unittest.TestCase):
-    """Each test starts in an empty folder, on one CPU, with the kernel's usual settings."""
+    """Each test starts in an empty folder, on one CPU, with the settings in DEFAULTS."""
 
     guest = None  # set by run.py
     user = "root"
@@ -28,6 +29,11 @@ class Case(unittest.TestCase):
     def sysctl(self, **settings):
         self.as_root(" && ".join(f"echo {value} >/proc/sys/kernel/{name}"
                                  for name, value in settings.items()))
+
+    def limit_sample_rate(self, rate):
+        """The kernel takes a new limit only while it may lower that by itself."""
+        self.sysctl(perf_cpu_time_max_percent=25, perf_event_max_sample_rate=rate)
+        self.sysctl(perf_cpu_time_max_percent=0)
 
     def use_two_cpus(self):
         self.as_root("echo 1 >/sys/devices/system/cpu/cpu1/online")

@@ -31,3 +31,10 @@ class Multiplexing(lab.Case):
         self.sh(f"assay record -R -c 1000000 -e {EVENTS} work alpha=1600")
         for event in self.report():
             self.assert_near(event["scaled"], TRUE_COUNT, 0.025)
+
+    def test_a_total_that_throttling_cuts_says_so(self):
+        self.limit_sample_rate(250)
+        self.addCleanup(self.limit_sample_rate, 100000)
+        self.sh(f"assay record -c 1000000 -e {EVENTS} work alpha=400")
+        self.assertLess(max(event["scaled"] for event in self.report()), 0.7 * 400 * MILLION)
+        self.assertRegex(self.sh("assay report --stdio").stderr, "throttled sampling.*larger -c")
