@@ -249,7 +249,7 @@ static void count_some_reused(void *context, size_t start, size_t end, size_t wo
 // Paths no longer tell this, as a function may lie partly in reused code.
 static uint64_t count_in_reused_code(const struct profile *profile) {
     struct reuse_count count = {.profile = profile};
-    if (names_has_reused(profile->names))
+    if (names_has_reused(profile->names) && !profile->workspace->live)
         workers_for_slices(profile->workspace->workers, profile->entries.count, ENTRIES_PER_TASK,
                            count_some_reused, &count);
     return count.samples;

@@ -51,7 +51,7 @@ struct profile {
     moment_vec moments;        // by time within each recording
     struct timeline *timeline; // NULL unless asked for
     // Samples at addresses that a perf map gives several names. Filters by function still count
-    // them.
+    // them. A live profile leaves it 0, as nothing shows it.
     uint64_t in_reused_code;
     struct profile_builder *builder;
 };
