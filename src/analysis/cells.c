@@ -67,9 +67,7 @@ struct cells *cells_create(const struct profile *profile, const struct sort_keys
     cells->profile = profile;
     cells->keys = *keys;
     cells->sites = sites;
-    for (size_t i = 0; i < keys->count; i++)
-        if (sort_key_source(keys->keys[i]) != KEY_OF_FRAME)
-            cells->context_keys.keys[cells->context_keys.count++] = keys->keys[i];
+    cells->context_keys = sort_keys_select(keys, false);
     size_t size = (cells->context_keys.count + 1) * sizeof(const char *);
     cells->contexts = (struct map){.item_size = size, .key_size = size};
     cells->known_contexts = MAP_OF(struct known_context, key);

@@ -153,11 +153,7 @@ static void fill_tuple(struct sites *sites, const struct frame *frame, const cha
 struct sites *sites_create(const struct profile *profile, const struct sort_keys *keys) {
     struct sites *sites = NEW(struct sites);
     sites->profile = profile;
-    sites->keys = *keys;
-    sites->keys.count = 0;
-    for (size_t i = 0; i < keys->count; i++)
-        if (sort_key_source(keys->keys[i]) == KEY_OF_FRAME)
-            sites->keys.keys[sites->keys.count++] = keys->keys[i];
+    sites->keys = sort_keys_select(keys, true);
     sites->tuple_size = (sites->keys.count + 1) * sizeof(const char *);
     sites->of_frames = (struct map){.item_size = sites->tuple_size, .key_size = sites->tuple_size};
     sites->known_texts = MAP_OF(struct known_text, key);

@@ -134,6 +134,15 @@ bool sort_keys_have(const struct sort_keys *keys, enum sort_key key) {
     return false;
 }
 
+struct sort_keys sort_keys_select(const struct sort_keys *keys, bool of_frame) {
+    struct sort_keys selected = *keys;
+    selected.count = 0;
+    for (size_t i = 0; i < keys->count; i++)
+        if ((sort_key_source(keys->keys[i]) == KEY_OF_FRAME) == of_frame)
+            selected.keys[selected.count++] = keys->keys[i];
+    return selected;
+}
+
 struct error *sort_keys_add(struct sort_keys *keys, const char *word, enum sort_key *key) {
     TRY(find_key(keys, word, key));
     if (!sort_keys_have(keys, *key))

@@ -83,6 +83,8 @@ MUST_USE struct error *sort_keys_add(struct sort_keys *keys, const char *word, e
 // The same for a list such as "comm,dso,sym".
 MUST_USE struct error *sort_keys_parse(struct sort_keys *keys, const char *list);
 bool sort_keys_have(const struct sort_keys *keys, enum sort_key key);
+// A copy with only those that are of one frame, or only the others.
+struct sort_keys sort_keys_select(const struct sort_keys *keys, bool of_frame);
 // Adds to the options what the keys need.
 void sort_keys_prepare(const struct sort_keys *keys, struct profile_options *options);
 // Fails, naming the option of record, if a key needs what samples with these fields lack.

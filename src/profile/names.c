@@ -187,13 +187,16 @@ static void prefetch_later_places(const struct resolution *resolution, size_t at
     prefetch_bytes(description_at(resolution, at + READ_AHEAD / 2)->frames->function, 128);
 }
 
+static struct frame *take_frames(struct resolution *resolution, size_t count) {
+    HOLD_LOCK(&resolution->arena_lock);
+    return arena_take(&resolution->names->arena, count * sizeof(struct frame));
+}
+
 static void make_places(struct resolution *resolution, size_t start, size_t end) {
     size_t frame_count = 0;
     for (size_t i = start; i < end; i++)
         frame_count += description_at(resolution, i)->frame_count;
-    lock_and_return(&resolution->arena_lock);
-    struct frame *frames = arena_take(&resolution->names->arena, frame_count * sizeof *frames);
-    pthread_mutex_unlock(&resolution->arena_lock);
+    struct frame *frames = take_frames(resolution, frame_count);
     for (size_t i = start; i < end; i++) {
         uint32_t count = description_at(resolution, i)->frame_count;
         resolution->places[i] = (struct place){.frames = frames, .frame_count = count};

@@ -20,16 +20,21 @@ static uint32_t add_scope(struct scopes *scopes, const struct die *entry, uint64
     return number;
 }
 
+static struct value read_sibling(const struct abbreviations *table,
+                                 const struct abbreviation *abbreviation, struct cursor *values) {
+    if (abbreviation->sibling_at < 0)
+        return die_value(table, abbreviation, values, AT_SIBLING);
+    cursor_skip(values, (uint64_t)abbreviation->sibling_at);
+    return (struct value){VALUE_UNIT_REFERENCE, cursor_u32(values)};
+}
+
 // Moves on from an entry's values to its next sibling, if it says where that is, as GCC's do.
 static bool skip_to_sibling(const struct unit *unit, const struct abbreviations *table,
                             const struct abbreviation *abbreviation, struct cursor *entries) {
     if (!abbreviation->has_children || !abbreviation->has_sibling)
         return false;
     struct cursor rest = *entries;
-    cursor_skip(&rest, abbreviation->sibling_at < 0 ? 0 : (uint64_t)abbreviation->sibling_at);
-    struct value sibling = abbreviation->sibling_at < 0
-                               ? die_value(table, abbreviation, &rest, AT_SIBLING)
-                               : (struct value){VALUE_UNIT_REFERENCE, cursor_u32(&rest)};
+    struct value sibling = read_sibling(table, abbreviation, &rest);
     uint64_t end = unit->start + sibling.number;
     if (sibling.kind != VALUE_UNIT_REFERENCE || end <= cursor_offset(&rest))
         return false;

@@ -55,8 +55,7 @@ static void add_reused(range_vec *reused, uint64_t start, uint64_t end) {
 void perf_map_find_reused(struct jit_code *code) {
     const struct symbol *symbols = code->table.symbols.items;
     AUTO_VEC range_vec lines = {0};
-    for (uint32_t i = 0; i < code->table.symbols.count; i++)
-        vec_push(&lines, (struct range){symbols[i].start, symbol_end(&symbols[i]), i});
+    symbol_table_list_ranges(&code->table, &lines);
     ranges_sort(&lines);
     code->reused.count = 0;
     struct range furthest = {0}; // of the lines so far, the one that ends last

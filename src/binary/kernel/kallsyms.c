@@ -66,10 +66,7 @@ static void add_symbol(struct parser *parser, struct listed_symbol listed) {
 
 // Each symbol reaches to the next. Of aliases, that leaves the last, which is the one perf shows.
 static void index_group(struct symbol_table *table, uint64_t next) {
-    vec_reserve(&table->index, table->symbols.count);
-    table->index.count = table->symbols.count;
-    for (uint32_t i = 0; i < table->symbols.count; i++)
-        table->index.items[i] = (struct range){.start = table->symbols.items[i].start, .item = i};
+    symbol_table_list_ranges(table, &table->index);
     ranges_sort(&table->index);
     VEC_EACH (range, &table->index) {
         uint64_t end = range == vec_last(&table->index) ? next : range[1].start;

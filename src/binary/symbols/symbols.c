@@ -8,13 +8,17 @@ void symbol_table_index(struct symbol_table *table) {
         table->pieces = symbol_pieces_create(table->symbols.items, table->symbols.count);
 }
 
-void symbol_table_index_latest(struct symbol_table *table) {
-    vec_reserve(&table->index, table->symbols.count);
-    table->index.count = table->symbols.count;
+void symbol_table_list_ranges(const struct symbol_table *table, range_vec *ranges) {
+    vec_reserve(ranges, table->symbols.count);
+    ranges->count = table->symbols.count;
     for (uint32_t i = 0; i < table->symbols.count; i++) {
         const struct symbol *symbol = &table->symbols.items[i];
-        table->index.items[i] = (struct range){symbol->start, symbol_end(symbol), i};
+        ranges->items[i] = (struct range){symbol->start, symbol_end(symbol), i};
     }
+}
+
+void symbol_table_index_latest(struct symbol_table *table) {
+    symbol_table_list_ranges(table, &table->index);
     ranges_flatten(&table->index, HIGHEST_ITEM_WINS);
 }
 

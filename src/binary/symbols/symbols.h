@@ -38,6 +38,8 @@ struct symbol_table {
 void symbol_table_index(struct symbol_table *table);
 // The symbol that was added last wins wherever several overlap. Call it again after adding more.
 void symbol_table_index_latest(struct symbol_table *table);
+// Sets `ranges` to one for each symbol, in the order in which they were added.
+void symbol_table_list_ranges(const struct symbol_table *table, range_vec *ranges);
 
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address);
 // The same, and cuts `same` down to the addresses around this one that have the same answer.
